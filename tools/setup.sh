@@ -13,12 +13,17 @@ build   ninja-build      ninja --version
 build   pkg-config       pkg-config --version
 build   libcjson-dev     pkg-config --exists libcjson
 build   libxxhash-dev    pkg-config --exists libxxhash
+build   libvulkan-dev    pkg-config --exists vulkan
+build   spirv-headers    pkg-config --exists SPIRV-Headers
 llvm    llvm-19-dev      has_llvm
 llvm    zlib1g-dev       pkg-config --exists zlib
 llvm    libzstd-dev      pkg-config --exists libzstd
 llvm    lld              true
 test    libcmocka-dev    pkg-config --exists cmocka
 test    libmpfr-dev      pkg-config --exists mpfr
+test    spirv-tools      spirv-val --version
+test    mesa-vulkan-drivers      true
+test    vulkan-validationlayers  true
 lint    clang-format-14  clang-format-14 --version
 lint    clang-tidy-14    clang-tidy-14 --version
 python  python3-venv     python3 -m ensurepip --version

@@ -26,6 +26,8 @@ typedef enum frit_target {
   // the default. A module for the VM then keeps its source, so that it can be rebuilt for the CPU,
   // where it gives the same results.
   FRIT_TARGET_QUICK,
+  FRIT_TARGET_VULKAN,
+  FRIT_TARGET_CUDA,
 } frit_target_t;
 
 typedef enum frit_phase {
@@ -74,6 +76,18 @@ typedef struct frit_compile_options {
   // that the source has, if it is a module. A call with side effects or tokens runs once each time
   // that control reaches it, in program order; any other may be dropped if nothing uses it.
   const char *host_targets;
+
+  // For a GPU: the device whose limits the code may use. Without one, the code suits most GPUs, and
+  // for CUDA `processors` names architectures, such as "sm_80,sm_90".
+  const frit_device_info_t *device;
+  const char *triple;  // for the CPU: a system such as "aarch64-linux-gnu"; by default, this one
+  // Dynamic dimensions to fix or bound, with commas between, such as "batch=1,length<=512". Each is
+  // named as the program's export names it, or as "INPUT.AXIS" with two numbers.
+  const char *sizes;
+
+  // Called on another thread as each phase begins, unless NULL.
+  void (*on_phase)(void *context, frit_phase_t phase);
+  void *context;
 } frit_compile_options_t;
 
 // The module refers to neither the source nor the options.
@@ -84,6 +98,12 @@ frit_code_t frit_compile(const frit_source_t *source, const frit_compile_options
 // result as text, which the caller frees with free().
 frit_code_t frit_compile_listing(const frit_source_t *source, const frit_compile_options_t *options,
                                  frit_phase_t phase, char **out_text, frit_error_t *error);
+
+// Compiles to a C99 file and its header, which need no runtime. `name` begins their identifiers,
+// and the file includes "NAME.h". The caller frees both texts with free().
+frit_code_t frit_compile_to_c(const frit_source_t *source, const frit_compile_options_t *options,
+                              const char *name, char **out_code, char **out_header,
+                              frit_error_t *error);
 
 // A hash of this build of Frit and of this processor's features, for keying a cache of modules.
 uint64_t frit_compiler_fingerprint(void);

@@ -94,7 +94,8 @@ typedef struct frit_tensor {
   int rank;
   int64_t dims[FRIT_MAX_RANK];
   void *data;
-  size_t bytes;  // that `data` has room for
+  size_t bytes;       // that `data` has room for
+  bool is_on_device;  // `data` is in a GPU's memory, from frit_device_allocate
 } frit_tensor_t;
 
 // The bytes that the type and shape need, or SIZE_MAX if they are not those of a possible tensor.
@@ -164,6 +165,8 @@ typedef struct frit_dispatch_info {
   int line;                 // in the source, or 0
   int64_t flops, bytes;
   bool runs_at_load;
+  int source_count;
+  const int *sources;  // the dispatches whose results it reads, through any loops and branches
 } frit_dispatch_info_t;
 
 // One function, as compiled for one processor.
@@ -189,15 +192,49 @@ const frit_build_info_t *frit_module_build(const frit_module_t *module, int func
 
 typedef struct frit_device frit_device_t;
 
+typedef enum frit_device_kind {
+  FRIT_DEVICE_CPU,
+  FRIT_DEVICE_VULKAN,
+  FRIT_DEVICE_CUDA
+} frit_device_kind_t;
+
+typedef struct frit_device_info {
+  frit_device_kind_t kind;
+  char name[256];
+  char processor[32];  // as a compiler's options name it, such as "sm_90"
+  bool is_software;    // a GPU's API, served by the CPU
+  int64_t memory_bytes;
+  int cores;  // 0 if that is not known
+  // Of a GPU: the most that a workgroup may have, and the size of a subgroup.
+  int threads, shared_bytes, subgroup;
+} frit_device_info_t;
+
+// Describes the device of a kind with this number, from 0, or fails with the reason why there is
+// none. The most capable come first.
+frit_code_t frit_device_describe(frit_device_kind_t kind, int number, frit_device_info_t *out_info,
+                                 frit_error_t *error);
+
 typedef struct frit_device_options {
   // The calling thread counts, so 1 starts none. By default, the cores that the process may use.
   int threads;
+  frit_device_kind_t kind;
+  int number;
+  const char *cache;  // a folder in which a GPU's driver may keep what it has compiled
 } frit_device_options_t;
 
 frit_code_t frit_device_create(const frit_device_options_t *options, frit_device_t **out_device,
                                frit_error_t *error);
 void frit_device_release(frit_device_t *device);
 int frit_device_threads(const frit_device_t *device);
+const frit_device_info_t *frit_device_info(const frit_device_t *device);
+
+// Gives a tensor, which has its type and shape, memory on a device; for the CPU that is ordinary
+// memory. A GPU can be called with tensors in ordinary memory too, but then copies them each time.
+frit_code_t frit_device_allocate(frit_device_t *device, frit_tensor_t *tensor, frit_error_t *error);
+void frit_device_free(frit_device_t *device, frit_tensor_t *tensor);
+// Between two tensors of one size, each on the device or not.
+frit_code_t frit_device_copy(frit_device_t *device, const frit_tensor_t *to,
+                             const frit_tensor_t *from, frit_error_t *error);
 
 // Host calls: the custom calls that the compile options name as served by the application.
 

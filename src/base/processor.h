@@ -5,7 +5,7 @@
 #include "frit/runtime.h"
 
 typedef struct frit_processor {
-  const char *name;      // as LLVM spells it, or "vm"
+  const char *name;      // as LLVM or NVRTC spells it, or "vm" or "vulkan"
   const char *features;  // that the code may use, as LLVM spells them: "+avx2,+fma"
   int vector_bytes, vector_registers;
   int cores;
@@ -13,6 +13,10 @@ typedef struct frit_processor {
   int64_t l3_bytes;
   bool has_byte_dot, has_bf16_dot;  // on whole vectors; see frit_loop_dot
   bool is_vm;
+
+  // The most that a workgroup of a GPU may have, or 0 for a CPU.
+  int threads, shared_bytes;
+  bool has_tensor_cores;  // see frit_loop_mma
 } frit_processor_t;
 
 #endif  // FRIT_BASE_PROCESSOR_H

@@ -161,8 +161,9 @@ static void generate(frit_compilation_t *compilation, const frit_destination_t *
   }
 
   if (compilation->listed != FRIT_PHASE_CODE) listing = NULL;
-  frit_image_t image =
-      processor->is_vm ? frit_emit_vm(loop, listing) : frit_emit_native(loop, listing);
+  frit_image_t image = processor->is_vm || processor->threads ? frit_emit_vm(loop, listing)
+                                                              : frit_emit_native(loop, listing);
+  if (destination->emit_kernels) destination->emit_kernels(loop, &image, listing);
   end_phase(compilation, FRIT_PHASE_CODE);
   frit_write_section(job, &compilation->contents, destination, image, lowered);
 }

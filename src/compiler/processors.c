@@ -120,6 +120,8 @@ static frit_destination_t named(frit_job_t *job, const char *name) {
 
 frit_destinations_t frit_destinations_choose(frit_job_t *job,
                                              const frit_compile_options_t *options) {
+  if (options->target == FRIT_TARGET_VULKAN || options->target == FRIT_TARGET_CUDA)
+    return frit_destinations_of_gpu(job, options);
   frit_destinations_t chosen = {0};
   const char *list = options->processors;
   if (options->target == FRIT_TARGET_VM) {

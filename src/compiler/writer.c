@@ -111,7 +111,9 @@ void frit_write_section(frit_job_t *job, frit_contents_t *contents,
                        .architecture = destination->architecture,
                        .features = destination->needs,
                        .code = {image.bytes, image.length},
-                       .builds = builds};
+                       .builds = builds,
+                       .kernel_count = image.kernel_count,
+                       .kernels = image.kernels};
 }
 
 void frit_write_parameters(frit_job_t *job, frit_contents_t *contents,

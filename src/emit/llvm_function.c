@@ -371,6 +371,12 @@ static LLVMValueRef translate_instruction(frit_llvm_t *llvm, frit_value_t value)
       call_host(llvm, value);
       break;
     case FRIT_LOOP_MATMUL:  // refused before translation starts
+    case FRIT_LOOP_SHARED:  // the rest are a GPU's
+    case FRIT_LOOP_BARRIER:
+    case FRIT_LOOP_EXCHANGE:
+    case FRIT_LOOP_MMA:
+    case FRIT_LOOP_ATOMIC:
+    case FRIT_LOOP_COMMAND:
       break;
     case FRIT_LOOP_RETURN:
       LLVMBuildRet(llvm->builder, value->operand_count ? operand(llvm, value, 0) : NULL);

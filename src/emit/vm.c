@@ -171,8 +171,10 @@ static void put_call(writer_t *w, frit_value_t value) {
     put_typed(w, (frit_loop_type_t){(frit_dtype_t)value->immediate, 1}, in);
     return;
   }
-  if (value->kind == FRIT_LOOP_HOST_CALL) {
-    put(w, (instruction_t){FRIT_VM_HOST_CALL, .a = in.a, .d = (uint32_t)value->immediate});
+  if (!value->callee) {
+    in.code = value->kind == FRIT_LOOP_COMMAND ? FRIT_VM_COMMAND : FRIT_VM_HOST_CALL;
+    in.d = (uint32_t)value->immediate;
+    put(w, in);
     return;
   }
   int callee = value->callee->number;
@@ -256,6 +258,7 @@ static void put_instruction(writer_t *w, frit_value_t value) {
     case FRIT_LOOP_CALL:
     case FRIT_LOOP_LAUNCH:
     case FRIT_LOOP_HOST_CALL:
+    case FRIT_LOOP_COMMAND:
     case FRIT_LOOP_MATMUL:
       put_call(w, value);
       return;
@@ -263,7 +266,13 @@ static void put_instruction(writer_t *w, frit_value_t value) {
       put(w, (instruction_t){FRIT_VM_RELEASE, .d = (uint32_t)value->immediate});
       return;
     case FRIT_LOOP_DOT:
-      frit_fail(w->job, FRIT_UNSUPPORTED, "the VM has no dot product of packed elements");
+    case FRIT_LOOP_SHARED:
+    case FRIT_LOOP_BARRIER:
+    case FRIT_LOOP_EXCHANGE:
+    case FRIT_LOOP_MMA:
+    case FRIT_LOOP_ATOMIC:
+      frit_fail(w->job, FRIT_UNSUPPORTED, "the VM has no %s",
+                frit_loop_kind_info(value->kind)->name);
     case FRIT_LOOP_RETURN:
       in.code = FRIT_VM_RETURN;
       break;
@@ -372,9 +381,20 @@ frit_image_t frit_emit_vm(const frit_loop_t *loop, frit_text_t *listing) {
                 .reaches = FRIT_NEW(program->job, uint32_t, count)};
   frit_text_append(w.job, &w.code, &w.header, sizeof w.header);
   pad(&w, &w.code, FRIT_VM_ALIGNMENT);
-  for (int i = 0; i < count; i++) write_tables(&w, program->functions.items[i]);
+  FRIT_LIST(const frit_loop_function_t *) own = {0};
+  for (int i = 0; i < count; i++)
+    if (!program->functions.items[i]->threads) FRIT_PUSH(w.job, own, program->functions.items[i]);
+  for (int i = 0; i < own.count; i++) write_tables(&w, own.items[i]);
   w.header.first_function = narrow(&w, w.code.length);
-  for (int i = 0; i < count; i++) write_function(&w, program->functions.items[i], listing);
+  for (int i = 0; i < own.count; i++) write_function(&w, own.items[i], listing);
   memcpy(w.code.bytes, &w.header, sizeof w.header);
-  return (frit_image_t){w.code.bytes, w.code.length, w.offsets};
+  frit_image_t image = {w.code.bytes, w.code.length, w.offsets, 0,
+                        FRIT_NEW(w.job, frit_gpu_kernel_t, program->kernel_count)};
+  for (int i = 0; i < count; i++) {
+    const frit_loop_function_t *kernel = program->functions.items[i];
+    if (kernel->threads)
+      image.kernels[image.kernel_count++] = (frit_gpu_kernel_t){
+          kernel->threads, (int)frit_loop_shared_bytes(kernel), kernel->parameter_count - 2};
+  }
+  return image;
 }

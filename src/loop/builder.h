@@ -50,6 +50,13 @@ static inline bool frit_loop_same_type(frit_loop_type_t a, frit_loop_type_t b) {
   return a.dtype == b.dtype && a.lanes == b.lanes && a.is_pointer == b.is_pointer;
 }
 
+// Whether a value may be a counter or an offset.
+static inline bool frit_loop_is_index(const frit_loop_t *loop, frit_value_t value) {
+  return frit_loop_same_type(value->type, FRIT_LOOP_I64) ||
+         (loop->program.processor.threads && value->type.dtype == FRIT_I32 &&
+          value->type.lanes == 1);
+}
+
 // Adds a copy of the instruction where its class says, or finds an equal one.
 frit_value_t frit_loop_add(frit_loop_t *loop, frit_instruction_t instruction);
 #define FRIT_OPERANDS(...)                   \

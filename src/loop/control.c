@@ -85,24 +85,26 @@ static void end_loop(frit_loop_t *loop, frit_construct_t construct, bool has_tur
 
 // 0, 1, or 2 for more or unknown.
 static int count_turns(frit_value_t start, frit_value_t end, int64_t step) {
-  uint64_t from, to;
+  uint64_t first, last;
   if (start == end) return 0;
-  if (!frit_loop_is_constant(start, &from) || !frit_loop_is_constant(end, &to)) return 2;
-  if ((int64_t)to <= (int64_t)from) return 0;
-  return to - from <= (uint64_t)step ? 1 : 2;
+  if (!frit_loop_is_constant(start, &first) || !frit_loop_is_constant(end, &last)) return 2;
+  int64_t from = frit_scalar_to_int(start->type.dtype, first),
+          to = frit_scalar_to_int(end->type.dtype, last);
+  if (to <= from) return 0;
+  return (uint64_t)to - (uint64_t)from <= (uint64_t)step ? 1 : 2;
 }
 
 frit_value_t frit_loop_begin_for(frit_loop_t *loop, frit_value_t start, frit_value_t end,
                                  int64_t step, int count, frit_value_t *carried) {
-  FRIT_ASSERT(loop->job, step > 0 && frit_loop_same_type(start->type, FRIT_LOOP_I64) &&
-                             frit_loop_same_type(end->type, FRIT_LOOP_I64));
+  FRIT_ASSERT(loop->job, step > 0 && frit_loop_is_index(loop, start) &&
+                             frit_loop_same_type(start->type, end->type));
   if (count_turns(start, end, step) == 1) {
     frit_construct_t once = {NULL, count, FRIT_COPY(loop->job, frit_value_t, carried, count)};
     FRIT_PUSH(loop->job, loop->draft->constructs, once);
     return start;
   }
   frit_value_t counter = frit_loop_make(loop, (frit_instruction_t){.kind = FRIT_LOOP_FOR,
-                                                                   .type = FRIT_LOOP_I64,
+                                                                   .type = start->type,
                                                                    .immediate = step,
                                                                    FRIT_OPERANDS(start, end)});
   begin_loop(loop, counter, count, carried);

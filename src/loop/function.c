@@ -74,6 +74,7 @@ static void copy_shared(frit_job_t *job, frit_block_t *root, values_t *list) {
 static void **find_equal(frit_loop_t *loop, const frit_loop_function_t *function) {
   loop->key.length = 0;
   frit_text_append(loop->job, &loop->key, &function->role, sizeof function->role);
+  frit_text_append(loop->job, &loop->key, &function->threads, sizeof function->threads);
   for (int n = 0; n < function->count; n++) {
     frit_value_t value = function->instructions[n];
     frit_loop_describe(loop, value);
@@ -119,6 +120,7 @@ frit_loop_function_t *frit_loop_end_function(frit_loop_t *loop, frit_value_t res
   void **equal = find_equal(loop, function);
   if (*equal) return *equal;
   function->number = loop->program.functions.count;
+  if (function->role == FRIT_LOOP_KERNEL) function->kernel_number = loop->program.kernel_count++;
   FRIT_PUSH(job, loop->program.functions, function);
   return *equal = function;
 }

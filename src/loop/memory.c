@@ -2,18 +2,18 @@
 #include "loop/builder.h"
 
 frit_value_t frit_loop_offset(frit_loop_t *loop, frit_value_t pointer, frit_value_t bytes) {
-  FRIT_ASSERT(loop->job,
-              pointer->type.is_pointer && frit_loop_same_type(bytes->type, FRIT_LOOP_I64));
+  FRIT_ASSERT(loop->job, pointer->type.is_pointer && frit_loop_is_index(loop, bytes));
   // The constant goes last, where it is a displacement and costs nothing.
   uint64_t displacement = 0, part;
   if (pointer->kind == FRIT_LOOP_OFFSET && frit_loop_is_constant(pointer->operands[1], &part)) {
     displacement = part;
     pointer = pointer->operands[0];
   }
+  frit_dtype_t dtype = bytes->type.dtype;
   if (frit_loop_is_constant(bytes, &part)) {
-    displacement += part;
+    displacement += (uint64_t)frit_scalar_to_int(dtype, part);
     bytes = NULL;
-  } else if (frit_loop_has_constant(bytes, FRIT_OP_ADD, &part)) {
+  } else if (dtype == FRIT_I64 && frit_loop_has_constant(bytes, FRIT_OP_ADD, &part)) {
     displacement += part;
     bytes = bytes->operands[0];
   }

@@ -48,7 +48,13 @@ typedef enum frit_loop_class {
   X(RELEASE, "release", EFFECT, "constant")                                                  \
   X(HOST_CALL, "host_call", EFFECT, "call") /* arguments */                                  \
   X(MATMUL, "matmul", EFFECT, "dtype")      /* the fields of frit_loop_matmul_t, in order */ \
-  X(RETURN, "return", EFFECT, NULL)         /* an entry's result */
+  X(SHARED, "shared", ORDERED, "bytes")     /* the data is an element's dtype, unsigned */   \
+  X(BARRIER, "barrier", EFFECT, NULL)                                                        \
+  X(EXCHANGE, "exchange", ORDERED, "distance") /* a u32 */                                   \
+  X(MMA, "mma", ORDERED, "dtype")              /* sum, a, b */                               \
+  X(ATOMIC, "atomic", EFFECT, NULL)            /* as a store's; it has an op */              \
+  X(COMMAND, "command", EFFECT, "command")     /* arguments */                               \
+  X(RETURN, "return", EFFECT, NULL)            /* an entry's result */
 
 typedef enum frit_loop_kind {
 #define FRIT_LOOP_KIND_ID(id, text, class, immediate) FRIT_LOOP_##id,
@@ -98,6 +104,7 @@ struct frit_loop_function {
   frit_loop_role_t role;
   const char *name;
   int number;
+  int kernel_number, threads;  // of a kernel for a GPU
   int parameter_count, count;
   frit_value_t *instructions;
 };
@@ -106,9 +113,16 @@ typedef struct frit_loop_program {
   frit_job_t *job;
   frit_processor_t processor;
   FRIT_LIST(frit_loop_function_t *) functions;  // a callee is before its callers
+  int kernel_count;
 } frit_loop_program_t;
 
 const frit_loop_program_t *frit_loop_program(const frit_loop_t *loop);
+
+// For a GPU's kernels. Shared memory and tables are reached only by offsets from their base.
+frit_value_t frit_loop_base(frit_value_t pointer);
+// A power of two, up to 16, that is sure to divide the address.
+int frit_loop_alignment(frit_value_t pointer);
+int64_t frit_loop_shared_bytes(const frit_loop_function_t *kernel);
 
 static inline uint64_t frit_loop_lane(frit_value_t constant, int lane) {
   return constant->data ? ((const uint64_t *)constant->data)[lane] : (uint64_t)constant->immediate;

@@ -6,6 +6,7 @@
 //   requirement that failed. It reads only `sizes` and the rank-0 arguments that hold symbols.
 // - `run` computes the results. It needs `sizes` as `measure` left them. It returns 0, or 1 as
 //   soon as a host call has failed.
+// Each returns 1 as soon as a command has failed.
 #ifndef FRIT_RUNTIME_ABI_H
 #define FRIT_RUNTIME_ABI_H
 
@@ -35,6 +36,16 @@ typedef struct frit_frame {
 // `arguments` has a 64-bit slot for each of the kernel's parameters after the first two.
 typedef void frit_kernel_t(const uint64_t *arguments, int64_t tile, void *scratch);
 
+// For a GPU, the frame's own arrays and `sizes` are in host memory, and all other addresses are the
+// device's, aligned to 16 bytes. Its entries give commands, with these arguments.
+typedef enum frit_command {
+  FRIT_COMMAND_LAUNCH,         // the kernel, the dispatch, the tiles (perhaps 0), then the kernel's
+  FRIT_COMMAND_LAUNCH_BESIDE,  // likewise, but it need not wait for the launches since the last
+                               // other
+  FRIT_COMMAND_COPY,           // where to, where from, and the bytes (perhaps 0)
+  FRIT_COMMAND_DOWNLOAD,       // likewise, to host memory, once all earlier commands are done
+} frit_command_t;
+
 // All that generated code can reach. Native code imports nothing.
 typedef struct frit_services {
   void (*launch)(struct frit_services *services, frit_kernel_t *kernel, const uint64_t *arguments,
@@ -43,6 +54,8 @@ typedef struct frit_services {
   // Makes the function's host call with this number, and returns 0 unless that fails. For each
   // input and then each result, `arguments` has its address followed by its dynamic dimensions.
   int64_t (*call_host)(struct frit_services *services, int64_t call, const uint64_t *arguments);
+  // Returns 0 unless the command fails.
+  int64_t (*command)(struct frit_services *services, int64_t command, const uint64_t *arguments);
 } frit_services_t;
 
 typedef int64_t frit_entry_t(frit_services_t *services, const frit_frame_t *frame);

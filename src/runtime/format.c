@@ -179,13 +179,16 @@ static void walk_function(walk_t *walk, frit_module_function_t *function) {
     walk_host_call(walk, &function->host_calls[i]);
 }
 
-static void walk_dispatch(walk_t *walk, frit_dispatch_info_t *dispatch) {
+static void walk_dispatch(walk_t *walk, frit_dispatch_info_t *dispatch, int count) {
   dispatch->description = text(walk, dispatch->description);
   dispatch->workload = text(walk, dispatch->workload);
   NUMBER(walk, dispatch->line, 0, INT_MAX);
   NUMBER(walk, dispatch->flops, INT64_MIN, INT64_MAX);
   NUMBER(walk, dispatch->bytes, INT64_MIN, INT64_MAX);
   NUMBER(walk, dispatch->runs_at_load, 0, 1);
+  int *sources = list(walk, dispatch->sources, &dispatch->source_count, sizeof *sources);
+  for (int i = 0; i < dispatch->source_count; i++) NUMBER(walk, sources[i], 0, count - 1);
+  dispatch->sources = sources;
 }
 
 static void walk_build(walk_t *walk, const frit_section_t *section,
@@ -216,7 +219,8 @@ static void walk_build(walk_t *walk, const frit_section_t *section,
   }
   frit_dispatch_info_t *dispatches =
       list(walk, info->dispatches, &info->dispatch_count, sizeof *dispatches);
-  for (int i = 0; i < info->dispatch_count; i++) walk_dispatch(walk, &dispatches[i]);
+  for (int i = 0; i < info->dispatch_count; i++)
+    walk_dispatch(walk, &dispatches[i], info->dispatch_count);
   info->dispatches = dispatches;
 }
 
@@ -230,6 +234,15 @@ static void walk_section(walk_t *walk, const frit_contents_t *contents, frit_sec
   expect(walk, count == contents->function_count);
   for (int i = 0; i < count; i++)
     walk_build(walk, section, &contents->functions[i].signature, &section->builds[i]);
+  section->kernels = list(walk, section->kernels, &section->kernel_count, sizeof *section->kernels);
+  for (int i = 0; i < section->kernel_count; i++) {
+    frit_gpu_kernel_t *kernel = &section->kernels[i];
+    NUMBER(walk, kernel->threads, 1, INT_MAX);
+    NUMBER(walk, kernel->shared_bytes, 0, INT_MAX);
+    NUMBER(walk, kernel->argument_count, 0, INT_MAX);
+    kernel->code = blob(walk, kernel->code);
+    kernel->portable = blob(walk, kernel->portable);
+  }
 }
 
 static void walk_contents(walk_t *walk, frit_contents_t *contents) {

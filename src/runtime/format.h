@@ -36,13 +36,23 @@ typedef struct frit_module_build {
   frit_module_constant_t *constants;
 } frit_module_build_t;
 
-// The code for one processor.
+// A GPU's kernel. Several may have one blob.
+typedef struct frit_gpu_kernel {
+  int threads, shared_bytes;
+  int argument_count;    // its parameters after the first two
+  frit_blob_t code;      // SPIR-V, or a cubin in which it is called "k" and its number
+  frit_blob_t portable;  // PTX, for a GPU that the cubin does not suit
+} frit_gpu_kernel_t;
+
+// The code for one processor. For a GPU, `code` is the VM's, and has only the entries.
 typedef struct frit_section {
   const char *processor;
-  const char *architecture;  // "x86-64" or "vm"
+  const char *architecture;  // such as "x86-64", "vm", "vulkan" or "cuda"
   const char *features;      // that the code needs, with commas between
   frit_blob_t code;
   frit_module_build_t *builds;  // by function
+  int kernel_count;
+  frit_gpu_kernel_t *kernels;
 } frit_section_t;
 
 typedef struct frit_contents {

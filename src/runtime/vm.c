@@ -167,6 +167,11 @@ FRIT_VM_CLONED static int64_t run(const machine_t *machine, const frit_vm_functi
             machine->services->call_host(machine->services, in->d, &SLOT(uint64_t, in->a)))
           return 1;
         break;
+      case FRIT_VM_COMMAND:
+        if (machine->services &&
+            machine->services->command(machine->services, in->d, &SLOT(uint64_t, in->a)))
+          return 1;
+        break;
       case FRIT_VM_MATMUL:
         frit_vm_matmul(in->dtype, &SLOT(frit_vm_matmul_t, in->a));
         break;

@@ -52,7 +52,8 @@ typedef struct frit_vm_function {
   X(RELEASE, "")     /* constant d */                                                           \
   X(HOST_CALL, "a")  /* number d, with the slots from a on; returns 1 if that fails */          \
   X(MATMUL, "a")     /* with frit_vm_matmul_t at a */                                           \
-  X(RETURN, "A")
+  X(RETURN, "A")                                                                                \
+  X(COMMAND, "a") /* like a host call */
 
 typedef enum frit_vm_code {
 #define FRIT_VM_CODE_ID(id, registers) FRIT_VM_##id,
