@@ -6,6 +6,17 @@
 
 #include "frit/runtime.h"
 
+// As modules name it.
+#if defined(__x86_64__)
+#define FRIT_MACHINE_ARCHITECTURE "x86-64"
+#elif defined(__aarch64__)
+#define FRIT_MACHINE_ARCHITECTURE "aarch64"
+#elif defined(__riscv) && __riscv_xlen == 64 && __riscv_flen >= 64
+#define FRIT_MACHINE_ARCHITECTURE "riscv64"
+#else
+#define FRIT_MACHINE_ARCHITECTURE ""
+#endif
+
 // A set of processor features, with a bit for each number. Modules store names, not these numbers.
 typedef uint64_t frit_features_t;
 
