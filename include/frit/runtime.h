@@ -1,7 +1,7 @@
 // Frit's runtime: loads a compiled module and calls its functions.
 //
 //   module    the contents of a .frit file: signatures, code and constants
-//   device    the threads that run code
+//   device    the threads or the GPU that run code
 //   instance  a module made ready on a device, with its weights packed
 //   context   the memory for calling one function of an instance, one call at a time
 //
@@ -83,6 +83,15 @@ frit_dtype_traits_t frit_dtype_traits(frit_dtype_t dtype);
 // Such as "0.1.0".
 const char *frit_version(void);
 
+// The caller's source of memory, which any thread that calls Frit may use. Zeroed, it is libc's.
+typedef struct frit_allocator {
+  // `bytes` is not 0, and `alignment` is a power of two up to 128. It returns NULL if it has none.
+  void *(*allocate)(void *context, size_t bytes, size_t alignment);
+  // With the bytes that were asked for. An arena, which frees nothing, may leave this NULL.
+  void (*free)(void *context, void *data, size_t bytes);
+  void *context;
+} frit_allocator_t;
+
 // Tensors.
 
 enum { FRIT_MAX_RANK = 20, FRIT_DYNAMIC = -1 };
@@ -137,6 +146,15 @@ frit_code_t frit_module_open(const char *path, frit_module_t **out_module, frit_
 // `bytes` must outlive the module. They are copied only if they are not aligned to 64.
 frit_code_t frit_module_create(const void *bytes, size_t length, frit_module_t **out_module,
                                frit_error_t *error);
+// Either of those, by whether there is a path, with the caller's allocator.
+typedef struct frit_module_options {
+  const char *path;
+  const void *bytes;
+  size_t length;
+  frit_allocator_t allocator;
+} frit_module_options_t;
+frit_code_t frit_module_load(const frit_module_options_t *options, frit_module_t **out_module,
+                             frit_error_t *error);
 void frit_module_release(frit_module_t *module);
 // The module as a file holds it.
 const void *frit_module_bytes(const frit_module_t *module, size_t *out_length);
@@ -220,6 +238,9 @@ typedef struct frit_device_options {
   frit_device_kind_t kind;
   int number;
   const char *cache;  // a folder in which a GPU's driver may keep what it has compiled
+  // For the device and all that is made from it. Besides this, native code is mapped, threads have
+  // their stacks, and a GPU's driver has memory of its own.
+  frit_allocator_t allocator;
 } frit_device_options_t;
 
 frit_code_t frit_device_create(const frit_device_options_t *options, frit_device_t **out_device,
@@ -231,6 +252,7 @@ const frit_device_info_t *frit_device_info(const frit_device_t *device);
 // Gives a tensor, which has its type and shape, memory on a device; for the CPU that is ordinary
 // memory. A GPU can be called with tensors in ordinary memory too, but then copies them each time.
 frit_code_t frit_device_allocate(frit_device_t *device, frit_tensor_t *tensor, frit_error_t *error);
+// Its `data` and `bytes` must be as they were given.
 void frit_device_free(frit_device_t *device, frit_tensor_t *tensor);
 // Between two tensors of one size, each on the device or not.
 frit_code_t frit_device_copy(frit_device_t *device, const frit_tensor_t *to,
@@ -300,7 +322,8 @@ frit_code_t frit_context_measure(frit_context_t *context, const frit_tensor_t *i
 // The bytes of workspace and scratch that the inputs last measured or called with need.
 size_t frit_context_workspace(const frit_context_t *context);
 // Has the calls that fit in `data` work there, so that many contexts need not each keep a
-// workspace. It must be aligned to 64 bytes, and is the context's until that is released.
+// workspace. It must be the device's memory, aligned to 64 bytes, and is the context's until that
+// is released.
 void frit_context_lend(frit_context_t *context, void *data, size_t bytes);
 // Measures, then computes into the results' `data`, which must overlap no other result and no input
 // but as `overwritten_inputs` allows. It allocates only if it needs more workspace than any earlier
@@ -314,6 +337,18 @@ typedef struct frit_timing {
 
 // Has later calls add to `timings`, which has one for each dispatch of the build. NULL stops that.
 void frit_context_profile(frit_context_t *context, frit_timing_t *timings);
+
+typedef struct frit_launch {
+  int dispatch;
+  // `start` is by CLOCK_MONOTONIC. On a GPU it is that of the batch plus the earlier launches'
+  // times.
+  int64_t start, nanoseconds;
+} frit_launch_t;
+
+// While a context is profiled, also tells `observe` of each launch, on the calling thread. NULL
+// stops that.
+void frit_context_trace(frit_context_t *context,
+                        void (*observe)(void *observer, frit_launch_t launch), void *observer);
 
 #ifdef __cplusplus
 }

@@ -10,14 +10,34 @@ enum { FIRST_CHUNK_BYTES = 1 << 11, CHUNK_BYTES = 1 << 16, ALIGNMENT = 16 };
 
 typedef struct frit_chunk {
   struct frit_chunk *next;
+  size_t length;
   _Alignas(ALIGNMENT) char bytes[];
 } frit_chunk_t;
+
+void *frit_take_aligned(const frit_allocator_t *allocator, size_t bytes, size_t alignment) {
+  if (allocator->allocate) return allocator->allocate(allocator->context, bytes, alignment);
+  return aligned_alloc(alignment, (bytes + alignment - 1) & -alignment);
+}
+
+void *frit_take(const frit_allocator_t *allocator, size_t bytes) {
+  if (!allocator->allocate) return calloc(1, bytes);
+  void *data = frit_take_aligned(allocator, bytes, ALIGNMENT);
+  return data ? memset(data, 0, bytes) : NULL;
+}
+
+void frit_give_back(const frit_allocator_t *allocator, void *data, size_t bytes) {
+  if (!allocator->allocate) {
+    free(data);
+  } else if (data && allocator->free) {
+    allocator->free(allocator->context, data, bytes);
+  }
+}
 
 void frit_job_release(frit_job_t *job) {
   while (job->chunks) {
     frit_chunk_t *chunk = job->chunks;
     job->chunks = chunk->next;
-    free(chunk);
+    frit_give_back(&job->allocator, chunk, sizeof *chunk + chunk->length);
   }
   job->next = job->end = NULL;
 }
@@ -50,9 +70,10 @@ void frit_fail(frit_job_t *job, frit_code_t code, const char *format, ...) {
 void frit_fail_again(frit_job_t *job) { longjmp(*job->escape, 1); }
 
 static char *new_chunk(frit_job_t *job, size_t bytes) {
-  frit_chunk_t *chunk = calloc(1, sizeof(frit_chunk_t) + bytes);
+  frit_chunk_t *chunk = frit_take(&job->allocator, sizeof *chunk + bytes);
   if (!chunk) frit_fail(job, FRIT_NO_MEMORY, "out of memory: cannot allocate %zu bytes", bytes);
   chunk->next = job->chunks;
+  chunk->length = bytes;
   job->chunks = chunk;
   return chunk->bytes;
 }

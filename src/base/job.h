@@ -21,7 +21,13 @@ typedef struct frit_location {
   const char *origin;  // the place in the program that was exported, such as "model.py:12", or NULL
 } frit_location_t;
 
+// Memory from a caller's allocator, or from libc's if that is zeroed. NULL if there is none.
+void *frit_take(const frit_allocator_t *allocator, size_t bytes);  // zeroed, and aligned to 16
+void *frit_take_aligned(const frit_allocator_t *allocator, size_t bytes, size_t alignment);
+void frit_give_back(const frit_allocator_t *allocator, void *data, size_t bytes);
+
 typedef struct frit_job {
+  frit_allocator_t allocator;
   struct frit_chunk *chunks;
   char *next, *end;
   size_t chunk_bytes;  // of the chunk that they point into

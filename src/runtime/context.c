@@ -7,12 +7,13 @@
 #include "base/global.h"
 #include "runtime/instance.h"
 #include "runtime/report.h"
+#include "runtime/staging.h"
 #include "runtime/tensor.h"
 
 // A mutable global that has been stored.
 typedef struct global {
   struct global *next;
-  size_t bytes;
+  size_t bytes, all_bytes;
   char data[];  // followed by its name
 } global_t;
 
@@ -23,12 +24,17 @@ struct frit_context {
   const void **arguments;
   void **results;
   frit_frame_t frame;
+  size_t bytes;                 // of this and the arrays that follow it
   frit_tensor_t *host_tensors;  // what a handler is shown
-  frit_error_t *error;          // of the call that is running, or NULL
-  frit_code_t host_code;        // of the last host call
+  frit_memory_t host_data;      // of those, if the device is a GPU
+  frit_staging_t staged_inputs, staged_results;
   global_t *globals;
   frit_context_t *owner;  // of the globals that it uses
 };
+
+static const frit_allocator_t *allocator_of(const frit_context_t *context) {
+  return &context->runner.device->allocator;
+}
 
 static frit_code_t serve_global(void *owner, const frit_host_call_t *call, frit_error_t *error) {
   global_t **place = &((frit_context_t *)owner)->globals;
@@ -38,9 +44,9 @@ static frit_code_t serve_global(void *owner, const frit_host_call_t *call, frit_
   if ((*place && (*place)->bytes != bytes) || (call->result_count && call->results->bytes != bytes))
     return FRIT_REPORT(error, FRIT_INVALID, "the global @%s has another size", call->config);
   if (!*place && !call->result_count) {
-    if (!(*place = malloc(sizeof **place + bytes + call->config_length + 1)))
-      return FRIT_OUT_OF_MEMORY(error);
-    **place = (global_t){NULL, bytes};
+    size_t all_bytes = sizeof **place + bytes + call->config_length + 1;
+    if (!(*place = frit_take(allocator_of(owner), all_bytes))) return FRIT_OUT_OF_MEMORY(error);
+    **place = (global_t){NULL, bytes, all_bytes};
     memcpy((*place)->data + bytes, call->config, call->config_length + 1);
   }
   if (bytes && call->result_count)
@@ -53,6 +59,48 @@ static frit_code_t serve_own(void *owner, const frit_host_call_t *call, frit_err
   if (strcmp(call->target, FRIT_GLOBAL_TARGET) == 0) return serve_global(owner, call, error);
   bool has_failed = call->inputs->bytes && *(const char *)call->inputs->data;
   return has_failed ? FRIT_REPORT(error, FRIT_INVALID, "%s", call->config) : FRIT_OK;
+}
+
+static frit_code_t serve(frit_context_t *context, int64_t number, const frit_host_call_t *call) {
+  const frit_handler_t *handler = &context->loaded->handlers[number];
+  const frit_handler_t own = {NULL, serve_own, context->owner};
+  if (!handler->serve) handler = &own;
+  frit_error_t failure, *error = context->runner.error;
+  failure.message[0] = '\0';
+  frit_runner_pause(&context->runner);
+  frit_code_t code = handler->serve(handler->context, call, &failure);
+  frit_runner_resume(&context->runner);
+  if (code && failure.message[0])
+    frit_report(error, code, "%.*s", (int)sizeof failure.message, failure.message);
+  else if (code)
+    frit_report(error, code, "the handler for the custom call @%s failed", call->target);
+  return code;
+}
+
+// The handler is shown copies in ordinary memory. Their places on the device are kept before them.
+static frit_code_t serve_for_gpu(frit_context_t *context, int64_t number,
+                                 const frit_host_call_t *call) {
+  frit_runner_t *runner = &context->runner;
+  frit_tensor_t *tensors = context->host_tensors;
+  int count = call->input_count + call->result_count;
+  size_t next = frit_round_up((size_t)count * sizeof(void *), FRIT_ALIGNMENT), total = next;
+  for (int i = 0; i < count; i++) total += frit_round_up(tensors[i].bytes, FRIT_ALIGNMENT);
+  if (!frit_memory_reserve(allocator_of(context), &context->host_data, total))
+    return FRIT_OUT_OF_MEMORY(runner->error);
+  void **places = (void **)context->host_data.bytes;
+  for (int i = 0; i < count; next += frit_round_up(tensors[i++].bytes, FRIT_ALIGNMENT)) {
+    places[i] = tensors[i].data;
+    tensors[i].data = context->host_data.bytes + next;
+  }
+  frit_code_t code = frit_queue_flush(&runner->queue, runner->error);
+  for (int i = 0; i < call->input_count && !code; i++)
+    code = frit_device_download(runner->device, tensors[i].data, places[i], tensors[i].bytes,
+                                runner->error);
+  if (!code) code = serve(context, number, call);
+  for (int i = call->input_count; i < count && !code; i++)
+    code = frit_device_upload(runner->device, places[i], tensors[i].data, tensors[i].bytes,
+                              runner->error);
+  return code;
 }
 
 static int64_t call_host(frit_services_t *services, int64_t number, const uint64_t *arguments) {
@@ -69,20 +117,8 @@ static int64_t call_host(frit_services_t *services, int64_t number, const uint64
   }
   call.inputs = tensors;
   call.results = tensors + call.input_count;
-
-  const frit_handler_t *handler = &context->loaded->handlers[number];
-  const frit_handler_t own = {NULL, serve_own, context->owner};
-  if (!handler->serve) handler = &own;
-  frit_error_t failure;
-  failure.message[0] = '\0';
-  frit_runner_pause(&context->runner);
-  frit_code_t code = context->host_code = handler->serve(handler->context, &call, &failure);
-  frit_runner_resume(&context->runner);
-  if (code && failure.message[0])
-    frit_report(context->error, code, "%.*s", (int)sizeof failure.message, failure.message);
-  else if (code)
-    frit_report(context->error, code, "the handler for the custom call @%s failed", call.target);
-  return code;
+  return context->runner.failure =
+             (context->runner.device->gpu ? serve_for_gpu : serve)(context, number, &call);
 }
 
 static const frit_loaded_function_t *find_function(const frit_instance_t *instance,
@@ -107,14 +143,17 @@ frit_code_t frit_context_create(const frit_instance_t *instance, const char *fun
   const frit_signature_t *signature = &loaded->function->signature;
   size_t size_bytes = (size_t)loaded->size_count * sizeof(int64_t);
   size_t argument_count = (size_t)signature->input_count + (size_t)signature->weight_count;
-  size_t pointer_bytes = (argument_count + (size_t)signature->result_count) * sizeof(void *);
-  size_t tensor_bytes = (size_t)loaded->most_host_tensors * sizeof(frit_tensor_t);
-  frit_context_t *context = calloc(1, sizeof *context + size_bytes + pointer_bytes + tensor_bytes);
+  size_t pointer_count =
+      argument_count + (size_t)signature->result_count + (size_t)signature->input_count;
+  size_t bytes = sizeof(frit_context_t) + size_bytes + pointer_count * sizeof(void *) +
+                 (size_t)loaded->most_host_tensors * sizeof(frit_tensor_t);
+  frit_context_t *context = frit_take(&instance->device->allocator, bytes);
   if (!context) return FRIT_OUT_OF_MEMORY(error);
 
   int64_t *sizes = memcpy(context + 1, loaded->sizes, size_bytes);
   // Each context numbers its calls in a range of its own, so that they share no counter.
   sizes[FRIT_SIZE_CALL] = (int64_t)(atomic_fetch_add(loaded->context_count, 1) % (1U << 30)) << 32;
+  context->bytes = bytes;
   context->loaded = loaded;
   context->owner = context;
   context->signature = signature;
@@ -122,7 +161,9 @@ frit_code_t frit_context_create(const frit_instance_t *instance, const char *fun
   context->results = (void **)(context->arguments + argument_count);
   context->frame = (frit_frame_t){context->arguments, context->results, loaded->constants, sizes,
                                   loaded->globals.bytes};
-  context->host_tensors = (frit_tensor_t *)(context->results + signature->result_count);
+  context->staged_results.places = context->results;
+  context->staged_inputs.places = context->results + signature->result_count;
+  context->host_tensors = (frit_tensor_t *)(context->staged_inputs.places + signature->input_count);
   frit_runner_initialize(&context->runner, instance->device, instance->code);
   context->runner.services.call_host = call_host;
   *out_context = context;
@@ -131,12 +172,16 @@ frit_code_t frit_context_create(const frit_instance_t *instance, const char *fun
 
 void frit_context_release(frit_context_t *context) {
   if (!context) return;
+  frit_device_t *device = context->runner.device;
   frit_runner_deinitialize(&context->runner);
+  frit_memory_release(&device->allocator, &context->staged_inputs.gathered);
+  frit_memory_release(&device->allocator, &context->staged_results.gathered);
+  frit_memory_release(&device->allocator, &context->host_data);
   for (global_t *global = context->globals, *next; global; global = next) {
     next = global->next;
-    free(global);
+    frit_give_back(&device->allocator, global, global->all_bytes);
   }
-  free(context);
+  frit_give_back(&device->allocator, context, context->bytes);
 }
 
 void frit_context_share_globals(frit_context_t *context, frit_context_t *owner) {
@@ -155,14 +200,21 @@ void frit_context_profile(frit_context_t *context, frit_timing_t *timings) {
   frit_runner_profile(&context->runner, timings);
 }
 
+void frit_context_trace(frit_context_t *context,
+                        void (*observe)(void *observer, frit_launch_t launch), void *observer) {
+  context->runner.profile.observe = observe;
+  context->runner.profile.observer = observer;
+}
+
 size_t frit_context_workspace(const frit_context_t *context) {
   const int64_t *sizes = context->frame.sizes;
-  return (size_t)sizes[FRIT_SIZE_WORKSPACE] +
-         frit_runner_all_scratch(&context->runner, sizes[FRIT_SIZE_SCRATCH]);
+  return frit_runner_bytes(&context->runner, sizes[FRIT_SIZE_WORKSPACE], sizes[FRIT_SIZE_SCRATCH]);
 }
 
 void frit_context_lend(frit_context_t *context, void *data, size_t bytes) {
-  frit_runner_deinitialize(&context->runner);
+  frit_device_t *device = context->runner.device;
+  frit_device_unreserve(device, &context->runner.workspace);
+  frit_memory_release(&device->allocator, &context->runner.scratch);
   context->runner.lent = (frit_memory_t){data, bytes, true};
 }
 
@@ -178,11 +230,14 @@ static frit_code_t check_buffer(const frit_context_t *context, const char *role,
                                 const frit_port_info_t *port, const frit_tensor_t *tensor,
                                 frit_error_t *error) {
   bool has_room = frit_tensor_has_room(tensor);
-  if (has_room && frit_tensor_is_aligned(tensor)) return FRIT_OK;
+  bool is_astray = tensor->is_on_device && !context->runner.device->gpu;
+  if (has_room && !is_astray && frit_tensor_is_aligned(tensor)) return FRIT_OK;
   blame(context, role, number, port, error);
-  if (has_room) {
+  if (is_astray) {
+    frit_report_more(error, " is on a GPU, but the device is the CPU");
+  } else if (has_room) {
     frit_report_more(error, " has a buffer that is not aligned to %zu bytes",
-                     frit_dtype_size(frit_number_type(tensor->dtype)));
+                     frit_tensor_alignment(tensor));
   } else {
     frit_report_more(error, " has a buffer of %zu bytes, but %s takes %zu",
                      tensor->data ? tensor->bytes : 0, frit_tensor_type(tensor).text,
@@ -224,6 +279,19 @@ static frit_code_t refuse_sizes(const frit_context_t *context, int64_t requireme
   return FRIT_INVALID;
 }
 
+static frit_code_t stage_inputs(frit_context_t *context, const frit_tensor_t *inputs,
+                                bool needs_data, frit_error_t *error) {
+  const frit_signature_t *signature = context->signature;
+  frit_device_t *device = context->runner.device;
+  frit_staging_t *staging = &context->staged_inputs;
+  int count = signature->input_count;
+  frit_code_t code = frit_staging_arrange(device, staging, inputs, count, !needs_data, error);
+  if (!code) code = frit_staging_transfer(device, staging, inputs, count, true, error);
+  for (int i = 0; i < count; i++)
+    context->arguments[signature->inputs[i].position] = staging->places[i];
+  return code;
+}
+
 static frit_code_t take_inputs(frit_context_t *context, const frit_tensor_t *inputs, int count,
                                bool needs_data, frit_error_t *error) {
   const frit_signature_t *signature = context->signature;
@@ -237,13 +305,13 @@ static frit_code_t take_inputs(frit_context_t *context, const frit_tensor_t *inp
                        frit_tensor_type(input).text);
       return FRIT_INVALID;
     }
-    bool is_read = needs_data || (!input->rank && !frit_dtype_traits(input->dtype).is_float);
+    bool is_read = needs_data || frit_tensor_may_be_symbol(input);
     if (is_read && check_buffer(context, "input", i, port, input, error)) return FRIT_INVALID;
     context->arguments[port->position] = input->data;
     int64_t *sizes = context->frame.sizes + context->loaded->input_sizes[i];
     for (int axis = 0; axis < input->rank; axis++) sizes[axis] = input->dims[axis];
   }
-  return FRIT_OK;
+  return context->runner.device->gpu ? stage_inputs(context, inputs, needs_data, error) : FRIT_OK;
 }
 
 static frit_code_t measure(frit_context_t *context, frit_tensor_t *results, int count,
@@ -254,10 +322,12 @@ static frit_code_t measure(frit_context_t *context, frit_tensor_t *results, int 
                        signature->name, signature->result_count,
                        frit_plural(signature->result_count), count);
   // The VM keeps its registers with the scratch.
-  if (!context->runner.scratch.bytes && frit_runner_reserve(&context->runner, 0, 0, error))
-    return FRIT_NO_MEMORY;
+  frit_runner_t *runner = &context->runner;
+  frit_code_t code = runner->scratch.bytes ? FRIT_OK : frit_runner_reserve(runner, 0, 0, error);
+  if (code) return code;
   int64_t failed =
-      frit_runner_enter(&context->runner, context->loaded->build->measure, &context->frame);
+      frit_runner_enter(runner, context->loaded->build->measure, &context->frame, error);
+  if (runner->failure) return frit_runner_finish(runner);
   if (failed) return refuse_sizes(context, failed - 1, error);
 
   const int64_t *sizes = context->frame.sizes + context->loaded->first_result_size;
@@ -274,11 +344,40 @@ static frit_code_t measure(frit_context_t *context, frit_tensor_t *results, int 
   return FRIT_OK;
 }
 
+// A GPU's heap is its one arena: a context has a part of that only while it is in a call.
+static frit_code_t end_call(frit_context_t *context, frit_code_t code) {
+  frit_device_t *device = context->runner.device;
+  if (!device->gpu) return code;
+  frit_device_unreserve(device, &context->runner.workspace);
+  frit_device_unreserve(device, &context->staged_inputs.memory);
+  frit_device_unreserve(device, &context->staged_results.memory);
+  return code;
+}
+
 frit_code_t frit_context_measure(frit_context_t *context, const frit_tensor_t *inputs,
                                  int input_count, frit_tensor_t *results, int result_count,
                                  frit_error_t *error) {
   frit_code_t code = take_inputs(context, inputs, input_count, false, error);
-  return code ? code : measure(context, results, result_count, error);
+  return end_call(context, code ? code : measure(context, results, result_count, error));
+}
+
+static frit_code_t run(frit_context_t *context, const frit_tensor_t *results, int count,
+                       frit_error_t *error) {
+  frit_runner_t *runner = &context->runner;
+  frit_device_t *device = runner->device;
+  frit_staging_t *staging = &context->staged_results;
+  int64_t *sizes = context->frame.sizes;
+  frit_code_t code =
+      frit_runner_reserve(runner, sizes[FRIT_SIZE_WORKSPACE], sizes[FRIT_SIZE_SCRATCH], error);
+  if (!code && device->gpu)
+    code = frit_staging_arrange(device, staging, results, count, false, error);
+  if (code) return code;
+  frit_runner_enter(runner, context->loaded->build->run, &context->frame, error);
+  sizes[FRIT_SIZE_CALL]++;
+  if (!device->gpu) return runner->failure;
+  if (!runner->failure)
+    runner->failure = frit_staging_transfer(device, staging, results, count, false, error);
+  return frit_runner_finish(runner);
 }
 
 frit_code_t frit_context_call(frit_context_t *context, const frit_tensor_t *inputs, int input_count,
@@ -289,13 +388,5 @@ frit_code_t frit_context_call(frit_context_t *context, const frit_tensor_t *inpu
     code = check_buffer(context, "result", i, &context->signature->results[i], &results[i], error);
     context->results[i] = results[i].data;
   }
-  const int64_t *sizes = context->frame.sizes;
-  if (!code)
-    code = frit_runner_reserve(&context->runner, sizes[FRIT_SIZE_WORKSPACE],
-                               sizes[FRIT_SIZE_SCRATCH], error);
-  context->error = error;
-  if (!code && frit_runner_enter(&context->runner, context->loaded->build->run, &context->frame))
-    code = context->host_code;
-  context->frame.sizes[FRIT_SIZE_CALL]++;
-  return code;
+  return end_call(context, code ? code : run(context, results, result_count, error));
 }

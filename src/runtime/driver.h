@@ -1,7 +1,8 @@
 // A GPU's driver, as a table of functions that hides its vendor's API.
 //
 // The runtime calls those of one open GPU from one thread at a time, though not always the same.
-// Device memory is named by 64-bit addresses, which kernels and the host program do arithmetic on.
+// `error` may be NULL. Device memory is named by 64-bit addresses, which kernels and the host
+// program do arithmetic on.
 #ifndef FRIT_RUNTIME_DRIVER_H
 #define FRIT_RUNTIME_DRIVER_H
 
@@ -16,15 +17,15 @@ enum { FRIT_GPU_COPY = -1 };
 
 typedef struct frit_gpu_command {
   int kernel;  // its number in the program, or FRIT_GPU_COPY
-  bool
-      waits;  // for all commands before it; if not, it may run beside those since the last that did
+  // For all commands before it. If not, it may run beside those since the last that did.
+  bool waits;
   int64_t count;       // of workgroups, from 1 to INT32_MAX, or of bytes to copy
   int first_argument;  // in the batch's; a copy has two, where to and where from
 } frit_gpu_command_t;
 
 // Commands that are submitted together. They all wait for earlier batches and uploads.
 typedef struct frit_batch {
-  const frit_gpu_program_t *program;
+  const frit_gpu_program_t *program;  // perhaps NULL, if the commands are all copies
   int command_count, argument_count;
   const frit_gpu_command_t *commands;
   const uint64_t *arguments;

@@ -280,7 +280,7 @@ size_t frit_format_write(frit_job_t *job, frit_contents_t *contents, frit_memory
   walk_t walk = {.job = job, .writes = true, .at = FRIT_ALIGNMENT};
   walk_contents(&walk, contents);
   size_t length = walk.at + walk.index.length;
-  if (!frit_memory_reserve(out_file, length))
+  if (!frit_memory_reserve(&job->allocator, out_file, length))
     frit_fail(job, FRIT_NO_MEMORY, "out of memory: the module takes %zu bytes", length);
 
   char *file = out_file->bytes;

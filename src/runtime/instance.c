@@ -16,18 +16,6 @@
 #include "runtime/tensor.h"
 #include "runtime/vm.h"
 
-#ifdef __x86_64__
-#define ARCHITECTURE "x86-64"
-#else
-#define ARCHITECTURE ""
-#endif
-
-// A parameter or a constant of the module, which several functions may read.
-typedef struct binding {
-  frit_parameter_t parameter;
-  int readers;  // constants that have not been released
-} binding_t;
-
 typedef struct loading {
   frit_runner_t runner;  // first, so that the services find the loading
   frit_instance_t *instance;
@@ -35,19 +23,59 @@ typedef struct loading {
   const frit_module_t *module;
   frit_instance_options_t options;
   frit_table_t binding_names, binding_blobs;
-  FRIT_LIST(binding_t *) bindings;
   const frit_loaded_function_t *current;
 } loading_t;
 
+// Of a function that was given the job's error.
+static void insist(loading_t *loading, frit_code_t code) {
+  if (code) frit_fail_again(loading->job);
+}
+
+static void reserve(loading_t *loading, frit_memory_t *memory, size_t bytes, const char *what) {
+  insist(loading,
+         frit_device_reserve(loading->instance->device, memory, bytes, what, &loading->job->error));
+}
+
 // Choosing code.
 
-// How well this machine suits a section: the count of features that it uses, -1 for the VM, or -2
-// if it cannot run, for the reason given.
-static int suitability(frit_job_t *job, const frit_section_t *section, const char **out_reason) {
-  if (strcmp(section->architecture, "vm") == 0) return -1;
-  if (strcmp(section->architecture, ARCHITECTURE) != 0) {
-    *out_reason = frit_format(job, "the architecture %s", section->architecture);
-    return -2;
+enum { UNSUITED = -2, ON_VM };
+
+static int cuda_version(const char *processor) {
+  return (int)strtol(processor + strcspn(processor, "0123456789"), NULL, 10);
+}
+
+// How well a GPU suits a section. One runs the code of its own version of CUDA and of earlier ones.
+static int gpu_suitability(loading_t *loading, const frit_section_t *section,
+                           const char **out_reason) {
+  const frit_device_info_t *gpu = &loading->instance->device->info;
+  const char *kind = frit_device_kind_name(gpu->kind);
+  int version = gpu->kind == FRIT_DEVICE_CUDA ? cuda_version(section->processor) : 0;
+  if (strcmp(section->architecture, kind) != 0) {
+    *out_reason =
+        frit_format(loading->job, "cannot run on a %s device; compile it for %s", kind, kind);
+  } else if (version > cuda_version(gpu->processor)) {
+    *out_reason =
+        frit_format(loading->job, "cannot run on %s, which is %s", gpu->name, gpu->processor);
+  } else {
+    return version;
+  }
+  return UNSUITED;
+}
+
+// How well the device suits a section: for native code, the count of features that it uses.
+static int suitability(loading_t *loading, const frit_section_t *section, const char **out_reason) {
+  frit_job_t *job = loading->job;
+  const char *architecture = section->architecture;
+  if (loading->instance->device->gpu) return gpu_suitability(loading, section, out_reason);
+  if (strcmp(architecture, "vm") == 0) return ON_VM;
+  if (strcmp(architecture, FRIT_MACHINE_ARCHITECTURE) != 0) {
+    bool is_for_gpu = strcmp(architecture, frit_device_kind_name(FRIT_DEVICE_VULKAN)) == 0 ||
+                      strcmp(architecture, frit_device_kind_name(FRIT_DEVICE_CUDA)) == 0;
+    *out_reason = is_for_gpu
+                      ? frit_format(job, "needs a %s device, but was given the CPU", architecture)
+                      : frit_format(job, "needs the architecture %s, which this processor lacks",
+                                    architecture);
+    return UNSUITED;
   }
   frit_features_t present = frit_machine_features();
   int count = 0;
@@ -55,8 +83,9 @@ static int suitability(frit_job_t *job, const frit_section_t *section, const cha
     const char *name = rest;
     int feature = frit_feature_next(&rest);
     if (feature >= 0 && present >> feature & 1) continue;
-    *out_reason = frit_format(job, "the feature %.*s", (int)strcspn(name, ","), name);
-    return -2;
+    *out_reason = frit_format(job, "needs the feature %.*s, which this processor lacks",
+                              (int)strcspn(name, ","), name);
+    return UNSUITED;
   }
   return count;
 }
@@ -67,21 +96,20 @@ static const frit_section_t *choose_section(loading_t *loading) {
   const frit_section_t *best = NULL, *refused = NULL;
   const char *reason = NULL;
   frit_text_t names = {0};
-  int best_score = -2;
+  int best_score = UNSUITED;
   for (int i = 0; i < contents->section_count; i++) {
     const frit_section_t *section = &contents->sections[i];
     frit_text_print(loading->job, &names, "%s%s", i ? ", " : "", section->processor);
     if (wanted && strcmp(wanted, section->processor) != 0) continue;
-    int score = suitability(loading->job, section, &reason);
-    if (score == -2) refused = section;
+    int score = suitability(loading, section, &reason);
+    if (score == UNSUITED) refused = section;
     if (score <= best_score) continue;
     best = section;
     best_score = score;
   }
   if (best) return best;
   if (refused)
-    frit_fail(loading->job, FRIT_UNSUPPORTED,
-              "the module's code for %s needs %s, which this processor lacks", refused->processor,
+    frit_fail(loading->job, FRIT_UNSUPPORTED, "the module's code for %s %s", refused->processor,
               reason);
   frit_fail(loading->job, FRIT_INVALID, "the module has code for %s, but none for %s", names.bytes,
             wanted);
@@ -91,11 +119,19 @@ static const frit_section_t *choose_section(loading_t *loading) {
 static void load_code(loading_t *loading, const frit_section_t *section) {
   frit_instance_t *instance = loading->instance;
   frit_blob_t code = section->code;
-  if (strcmp(section->architecture, "vm") == 0) {
+  frit_device_t *device = instance->device;
+  if (device->gpu || strcmp(section->architecture, "vm") == 0) {
     if (!frit_vm_verify(code.bytes, code.length))
       frit_fail(loading->job, FRIT_INVALID, "the module is damaged: its VM code is malformed");
     size_t registers = frit_round_up(frit_vm_register_bytes(code.bytes), FRIT_ALIGNMENT);
-    instance->code = (frit_loaded_code_t){code.bytes, true, registers};
+    instance->code = (frit_loaded_code_t){code.bytes, true, registers, NULL, section->kernels};
+    if (!device->gpu) return;
+    frit_gpu_program_t *program = NULL;
+    frit_code_t failure;
+    FRIT_LOCKED(device, failure = device->driver->load(device->gpu, section, &program,
+                                                       &loading->job->error));
+    insist(loading, failure);
+    instance->code.program = program;
     return;
   }
   char *copy = mmap(NULL, code.length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -112,10 +148,10 @@ static void load_code(loading_t *loading, const frit_section_t *section) {
 // Binding weights.
 
 // The first binding for a key counts.
-static binding_t *add_binding(loading_t *loading, void **place, frit_parameter_t parameter) {
+static frit_binding_t *add_binding(loading_t *loading, void **place, frit_parameter_t parameter) {
   if (*place) return *place;
-  *place = FRIT_COPY(loading->job, binding_t, &(binding_t){parameter}, 1);
-  FRIT_PUSH(loading->job, loading->bindings, *place);
+  *place = FRIT_COPY(loading->job, frit_binding_t, &(frit_binding_t){parameter}, 1);
+  FRIT_PUSH(loading->job, loading->instance->bindings, *place);
   return *place;
 }
 
@@ -128,9 +164,9 @@ static void bind_parameters(loading_t *loading, const frit_parameter_t *paramete
   }
 }
 
-static binding_t *find_binding(loading_t *loading, const frit_port_info_t *weight) {
+static frit_binding_t *find_binding(loading_t *loading, const frit_port_info_t *weight) {
   const char *name = weight->parameter;
-  binding_t *binding = frit_table_find(&loading->binding_names, name, strlen(name));
+  frit_binding_t *binding = frit_table_find(&loading->binding_names, name, strlen(name));
   if (!binding)
     frit_fail(loading->job, FRIT_INVALID, "the module needs the parameter '%s', of type %s", name,
               weight->type_text);
@@ -141,11 +177,17 @@ static binding_t *find_binding(loading_t *loading, const frit_port_info_t *weigh
   if (!frit_tensor_has_room(tensor))
     frit_fail(loading->job, FRIT_INVALID, "the buffer of the parameter '%s' is too small for %s",
               name, frit_tensor_type(tensor).text);
+  if (tensor->is_on_device && !loading->instance->device->gpu)
+    frit_fail(loading->job, FRIT_INVALID,
+              "the parameter '%s' is on a GPU, but the device is the CPU", name);
+  if (tensor->is_on_device && !frit_tensor_is_aligned(tensor))
+    frit_fail(loading->job, FRIT_INVALID, "the parameter '%s' is not aligned to %zu bytes", name,
+              frit_tensor_alignment(tensor));
   return binding;
 }
 
-static binding_t *binding_of(loading_t *loading, const frit_loaded_function_t *loaded,
-                             int64_t number) {
+static frit_binding_t *binding_of(loading_t *loading, const frit_loaded_function_t *loaded,
+                                  int64_t number) {
   const frit_module_constant_t *constant = &loaded->build->constants[number];
   if (constant->weight >= 0)
     return find_binding(loading, &loaded->function->signature.weights[constant->weight]);
@@ -201,14 +243,13 @@ static void copy_bindings(loading_t *loading, bool (*needs_it)(const frit_parame
                           frit_memory_t *copies) {
   FRIT_LIST(frit_parameter_t *) moving = {0};
   size_t total = 0;
-  for (int i = 0; i < loading->bindings.count; i++) {
-    binding_t *binding = loading->bindings.items[i];
+  for (int i = 0; i < loading->instance->bindings.count; i++) {
+    frit_binding_t *binding = loading->instance->bindings.items[i];
     if (!binding->readers || !needs_it(&binding->parameter)) continue;
     FRIT_PUSH(loading->job, moving, &binding->parameter);
     total += frit_round_up(frit_tensor_size(&binding->parameter.tensor), FRIT_ALIGNMENT);
   }
-  if (!frit_memory_reserve(copies, total))
-    frit_fail(loading->job, FRIT_NO_MEMORY, "out of memory: the weights take %zu bytes", total);
+  reserve(loading, copies, total, "the weights");
   char *next = copies->bytes;
   for (int i = 0; i < moving.count; i++) {
     frit_parameter_t *parameter = moving.items[i];
@@ -218,6 +259,23 @@ static void copy_bindings(loading_t *loading, bool (*needs_it)(const frit_parame
     parameter->tensor.data = next;
     parameter->is_mapped = false;
     next += frit_round_up(bytes, FRIT_ALIGNMENT);
+  }
+}
+
+// Each has its own memory, so that those that hoisted work is done with can be freed.
+static void upload_bindings(loading_t *loading) {
+  frit_instance_t *instance = loading->instance;
+  for (int i = 0; i < instance->bindings.count; i++) {
+    frit_binding_t *binding = instance->bindings.items[i];
+    frit_tensor_t *tensor = &binding->parameter.tensor;
+    if (!binding->readers || tensor->is_on_device) continue;
+    size_t bytes = frit_tensor_size(tensor);
+    reserve(loading, &binding->upload, bytes, "a weight");
+    insist(loading, frit_device_upload(instance->device, binding->upload.bytes, tensor->data, bytes,
+                                       &loading->job->error));
+    drop(&binding->parameter);
+    binding->parameter.is_mapped = false;
+    tensor->data = binding->upload.bytes;
   }
 }
 
@@ -249,30 +307,34 @@ static void bind_handlers(loading_t *loading, frit_loaded_function_t *loaded) {
 
 static void release_constant(frit_services_t *services, int64_t constant) {
   loading_t *loading = (loading_t *)services;
-  binding_t *binding = binding_of(loading, loading->current, constant);
+  frit_binding_t *binding = binding_of(loading, loading->current, constant);
   binding->readers--;
   drop(&binding->parameter);
 }
 
 // Reading a page also maps its neighbours, some of which had been dropped.
 static void drop_released(const loading_t *loading) {
-  for (int i = 0; i < loading->bindings.count; i++)
-    if (!loading->bindings.items[i]->readers) drop(&loading->bindings.items[i]->parameter);
+  frit_instance_t *instance = loading->instance;
+  for (int i = 0; i < instance->bindings.count; i++) {
+    frit_binding_t *binding = instance->bindings.items[i];
+    if (binding->readers) continue;
+    drop(&binding->parameter);
+    frit_device_unreserve(instance->device, &binding->upload);
+  }
 }
 
 static void run_hoisted_work(loading_t *loading, frit_loaded_function_t *loaded) {
   const frit_module_build_t *build = loaded->build;
-  if (!frit_memory_reserve(&loaded->globals, (size_t)build->info.global_bytes))
-    frit_fail(loading->job, FRIT_NO_MEMORY, "out of memory: the packed weights take %zu bytes",
-              (size_t)build->info.global_bytes);
-  if (frit_runner_reserve(&loading->runner, build->load_workspace_bytes, build->load_scratch_bytes,
-                          &loading->job->error))
-    frit_fail_again(loading->job);
+  frit_error_t *error = &loading->job->error;
+  reserve(loading, &loaded->globals, (size_t)build->info.global_bytes, "the packed weights");
+  insist(loading, frit_runner_reserve(&loading->runner, build->load_workspace_bytes,
+                                      build->load_scratch_bytes, error));
   point_at_constants(loading, loaded);
   loading->current = loaded;
   frit_frame_t frame = {
       .constants = loaded->constants, .sizes = loaded->sizes, .globals = loaded->globals.bytes};
-  frit_runner_enter(&loading->runner, build->initialize, &frame);
+  frit_runner_enter(&loading->runner, build->initialize, &frame, error);
+  insist(loading, frit_runner_finish(&loading->runner));
 }
 
 static void load(void *context) {
@@ -297,7 +359,11 @@ static void load(void *context) {
       binding_of(loading, loaded, constant)->readers++;
   }
 
-  copy_bindings(loading, is_unreadable, &instance->copies[0]);
+  if (instance->device->gpu) {
+    upload_bindings(loading);
+  } else {
+    copy_bindings(loading, is_unreadable, &instance->copies[0]);
+  }
   frit_runner_initialize(&loading->runner, instance->device, instance->code);
   loading->runner.services.release = release_constant;
   for (int i = 0; i < instance->function_count; i++)
@@ -305,19 +371,21 @@ static void load(void *context) {
   frit_runner_deinitialize(&loading->runner);
 
   drop_released(loading);
-  copy_bindings(loading, is_better_copied, &instance->copies[1]);
+  if (!instance->device->gpu) copy_bindings(loading, is_better_copied, &instance->copies[1]);
   drop_released(loading);
   for (int i = 0; i < instance->function_count; i++)
     point_at_constants(loading, &instance->functions[i]);
+  frit_device_trim(instance->device);
 }
 
 frit_code_t frit_instance_create(frit_device_t *device, const frit_module_t *module,
                                  const frit_instance_options_t *options,
                                  frit_instance_t **out_instance, frit_error_t *error) {
   *out_instance = NULL;
-  frit_instance_t *instance = calloc(1, sizeof *instance);
+  frit_instance_t *instance = frit_take(&device->allocator, sizeof *instance);
   if (!instance) return FRIT_OUT_OF_MEMORY(error);
   instance->device = device;
+  instance->job.allocator = device->allocator;
   loading_t loading = {.instance = instance, .job = &instance->job, .module = module};
   if (options) loading.options = *options;
   frit_code_t code = frit_report_job(error, &instance->job, load, &loading);
@@ -332,11 +400,16 @@ frit_code_t frit_instance_create(frit_device_t *device, const frit_module_t *mod
 
 void frit_instance_release(frit_instance_t *instance) {
   if (!instance) return;
+  frit_device_t *device = instance->device;
+  if (instance->code.program)
+    FRIT_LOCKED(device, device->driver->unload(device->gpu, instance->code.program));
+  for (int i = 0; i < instance->bindings.count; i++)
+    frit_device_unreserve(device, &instance->bindings.items[i]->upload);
   for (int i = 0; i < instance->function_count; i++)
-    frit_memory_release(&instance->functions[i].globals);
+    frit_device_unreserve(device, &instance->functions[i].globals);
   for (int i = 0; i < FRIT_COUNT_OF(instance->copies); i++)
-    frit_memory_release(&instance->copies[i]);
+    frit_device_unreserve(device, &instance->copies[i]);
   if (instance->executable_bytes) munmap((void *)instance->code.bytes, instance->executable_bytes);
   frit_job_release(&instance->job);
-  free(instance);
+  frit_give_back(&device->allocator, instance, sizeof *instance);
 }

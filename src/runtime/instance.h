@@ -21,6 +21,13 @@ typedef struct frit_loaded_function {
   int most_host_tensors;       // in any one of those
 } frit_loaded_function_t;
 
+// A parameter or a constant of the module, which several functions may read.
+typedef struct frit_binding {
+  frit_parameter_t parameter;
+  int readers;           // constants that have not been released
+  frit_memory_t upload;  // its copy on a GPU
+} frit_binding_t;
+
 struct frit_instance {
   frit_job_t job;
   frit_device_t *device;
@@ -28,6 +35,7 @@ struct frit_instance {
   size_t executable_bytes;  // mapped for native code
   int function_count;
   frit_loaded_function_t *functions;
+  FRIT_LIST(frit_binding_t *) bindings;
   frit_memory_t copies[2];  // of parameters and constants, made before and after hoisted work
 };
 

@@ -3,8 +3,11 @@
 #include "runtime/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "base/job.h"
 
 enum { LARGE = FRIT_HUGE_PAGE / 8 };
 
@@ -31,16 +34,32 @@ void frit_data_free(void *data, size_t bytes) {
   }
 }
 
-bool frit_memory_reserve(frit_memory_t *memory, size_t bytes) {
+bool frit_memory_reserve(const frit_allocator_t *allocator, frit_memory_t *memory, size_t bytes) {
   if (memory->bytes && bytes <= memory->capacity) return true;
-  frit_memory_release(memory);
-  memory->bytes = frit_data_allocate(bytes);
+  frit_memory_release(allocator, memory);
+  memory->bytes = allocator->allocate ? frit_take_aligned(allocator, bytes + !bytes, FRIT_ALIGNMENT)
+                                      : frit_data_allocate(bytes);
   memory->capacity = memory->bytes ? bytes : 0;
   return memory->bytes;
 }
 
-void frit_memory_release(frit_memory_t *memory) {
-  if (!memory->is_lent) frit_data_free(memory->bytes, memory->capacity);
+bool frit_memory_grow(const frit_allocator_t *allocator, frit_memory_t *memory, size_t bytes) {
+  if (memory->bytes && bytes <= memory->capacity) return true;
+  frit_memory_t grown = {0};
+  if (!frit_memory_reserve(allocator, &grown, 2 * bytes)) return false;
+  if (memory->bytes) memcpy(grown.bytes, memory->bytes, memory->capacity);
+  frit_memory_release(allocator, memory);
+  *memory = grown;
+  return true;
+}
+
+void frit_memory_release(const frit_allocator_t *allocator, frit_memory_t *memory) {
+  void *owned = memory->is_lent ? NULL : memory->bytes;
+  if (allocator->allocate) {
+    frit_give_back(allocator, owned, memory->capacity + !memory->capacity);
+  } else {
+    frit_data_free(owned, memory->capacity);
+  }
   *memory = (frit_memory_t){0};
 }
 

@@ -18,8 +18,10 @@ typedef struct frit_memory {
 } frit_memory_t;
 
 // Makes room, without keeping the contents. On failure it is empty.
-bool frit_memory_reserve(frit_memory_t *memory, size_t bytes);
-void frit_memory_release(frit_memory_t *memory);
+bool frit_memory_reserve(const frit_allocator_t *allocator, frit_memory_t *memory, size_t bytes);
+// Makes room, with some to spare, and keeps the contents. On failure it is as it was.
+bool frit_memory_grow(const frit_allocator_t *allocator, frit_memory_t *memory, size_t bytes);
+void frit_memory_release(const frit_allocator_t *allocator, frit_memory_t *memory);
 
 // Takes part of a read-only mapping of a file out of memory. It comes back if it is read again.
 void frit_drop_pages(const void *bytes, size_t length);

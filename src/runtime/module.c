@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -15,8 +14,7 @@ const char *frit_version(void) { return FRIT_VERSION; }
 
 typedef struct opening {
   frit_module_t *module;
-  const char *path;
-  frit_blob_t file;
+  frit_module_options_t options;
   frit_contents_t *contents;
 } opening_t;
 
@@ -29,7 +27,7 @@ static void read_index(frit_module_t *module) {
 static void from_file(void *context) {
   const opening_t *opening = context;
   frit_module_t *module = opening->module;
-  int file = open(opening->path, O_RDONLY | O_CLOEXEC);
+  int file = open(opening->options.path, O_RDONLY | O_CLOEXEC);
   if (file < 0) frit_fail(&module->job, FRIT_IO, "cannot open the module: %s", strerror(errno));
   struct stat status;
   size_t length = fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
@@ -47,9 +45,9 @@ static void from_file(void *context) {
 static void from_memory(void *context) {
   const opening_t *opening = context;
   frit_module_t *module = opening->module;
-  module->file = opening->file;
+  module->file = (frit_blob_t){opening->options.bytes, opening->options.length};
   if ((uintptr_t)module->file.bytes % FRIT_ALIGNMENT) {
-    if (!frit_memory_reserve(&module->owned, module->file.length))
+    if (!frit_memory_reserve(&module->job.allocator, &module->owned, module->file.length))
       frit_fail(&module->job, FRIT_NO_MEMORY, "out of memory: cannot copy the module");
     module->file.bytes = memcpy(module->owned.bytes, module->file.bytes, module->file.length);
   }
@@ -68,8 +66,9 @@ static void from_contents(void *context) {
 static frit_code_t create(void (*fill)(void *), opening_t opening, frit_module_t **out_module,
                           frit_error_t *error) {
   *out_module = NULL;
-  opening.module = calloc(1, sizeof(frit_module_t));
+  opening.module = frit_take(&opening.options.allocator, sizeof(frit_module_t));
   if (!opening.module) return FRIT_OUT_OF_MEMORY(error);
+  opening.module->job.allocator = opening.options.allocator;
   frit_code_t code = frit_report_job(error, &opening.module->job, fill, &opening);
   if (code) {
     frit_module_release(opening.module);
@@ -79,13 +78,20 @@ static frit_code_t create(void (*fill)(void *), opening_t opening, frit_module_t
   return code;
 }
 
+frit_code_t frit_module_load(const frit_module_options_t *options, frit_module_t **out_module,
+                             frit_error_t *error) {
+  return create(options->path ? from_file : from_memory, (opening_t){.options = *options},
+                out_module, error);
+}
+
 frit_code_t frit_module_open(const char *path, frit_module_t **out_module, frit_error_t *error) {
-  return create(from_file, (opening_t){.path = path}, out_module, error);
+  return frit_module_load(&(frit_module_options_t){.path = path}, out_module, error);
 }
 
 frit_code_t frit_module_create(const void *bytes, size_t length, frit_module_t **out_module,
                                frit_error_t *error) {
-  return create(from_memory, (opening_t){.file = {bytes, length}}, out_module, error);
+  return frit_module_load(&(frit_module_options_t){.bytes = bytes, .length = length}, out_module,
+                          error);
 }
 
 frit_code_t frit_module_assemble(frit_contents_t *contents, frit_module_t **out_module,
@@ -96,9 +102,9 @@ frit_code_t frit_module_assemble(frit_contents_t *contents, frit_module_t **out_
 void frit_module_release(frit_module_t *module) {
   if (!module) return;
   if (module->is_mapped) munmap((void *)module->file.bytes, module->file.length);
-  frit_memory_release(&module->owned);
+  frit_memory_release(&module->job.allocator, &module->owned);
   frit_job_release(&module->job);
-  free(module);
+  frit_give_back(&module->job.allocator, module, sizeof *module);
 }
 
 const void *frit_module_bytes(const frit_module_t *module, size_t *out_length) {

@@ -12,7 +12,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,7 +19,6 @@
 #include "runtime/report.h"
 
 enum {
-  MAX_THREADS = 1024,
   APART = 128,             // bytes between what threads write; cores fetch lines in pairs
   UNITS_PER_THREAD = 128,  // more tiles than this are claimed several at a time
   SPIN_NANOSECONDS = 100000,
@@ -33,14 +31,14 @@ enum {
 // All that a worker needs to start is in the line that it spins on.
 typedef struct seat {
   _Alignas(APART) _Atomic uint64_t range;  // of unclaimed units: the first + the end * END_STEP
-  frit_launch_t launch;
+  frit_tiles_t launch;
   int64_t unit_tiles;
   _Alignas(APART) atomic_bool is_asleep;
-  frit_device_t *pool;
+  frit_pool_t *pool;
   pthread_t thread;
 } seat_t;
 
-struct frit_device {
+struct frit_pool {
   _Alignas(APART) int count, started;  // seat 0 is the caller's
   atomic_bool stops;
   pid_t process;  // that has the workers; in a child of fork, the caller does all the work
@@ -57,7 +55,7 @@ static bool is_empty(uint64_t range) { return (uint32_t)range == range / END_STE
 static bool has_work(const seat_t *seat) { return !is_empty(atomic_load(&seat->range)); }
 
 static void run_unit(const seat_t *seat, int64_t unit, int thread) {
-  const frit_launch_t *launch = &seat->launch;
+  const frit_tiles_t *launch = &seat->launch;
   char *scratch = launch->scratch + (size_t)thread * launch->scratch_stride;
   int64_t first = unit * seat->unit_tiles;
   int64_t end = first + FRIT_MIN(seat->unit_tiles, launch->tiles - first);
@@ -65,7 +63,7 @@ static void run_unit(const seat_t *seat, int64_t unit, int thread) {
 }
 
 // Runs what is left of a seat's range, and returns how many units that was.
-static uint64_t drain(frit_device_t *pool, int owner, int thread) {
+static uint64_t drain(frit_pool_t *pool, int owner, int thread) {
   seat_t *seat = &pool->seats[owner];
   uint64_t count = 0, range = atomic_load_explicit(&seat->range, memory_order_relaxed);
   while (!is_empty(range)) {
@@ -80,7 +78,7 @@ static uint64_t drain(frit_device_t *pool, int owner, int thread) {
   return count;
 }
 
-static void sleep_until_woken(frit_device_t *pool, seat_t *seat) {
+static void sleep_until_woken(frit_pool_t *pool, seat_t *seat) {
   pthread_mutex_lock(&pool->mutex);
   atomic_store(&seat->is_asleep, true);
   while (atomic_load(&seat->is_asleep) && !has_work(seat) && !atomic_load(&pool->stops))
@@ -90,7 +88,7 @@ static void sleep_until_woken(frit_device_t *pool, seat_t *seat) {
 }
 
 // Returns false once the pool stops.
-static bool wait_for_work(frit_device_t *pool, seat_t *seat) {
+static bool wait_for_work(frit_pool_t *pool, seat_t *seat) {
   int64_t deadline = 0;
   for (unsigned spins = 1; !has_work(seat); spins++) {
     frit_machine_pause();
@@ -109,7 +107,7 @@ static bool wait_for_work(frit_device_t *pool, seat_t *seat) {
 
 static void *work(void *context) {
   seat_t *seat = context;
-  frit_device_t *pool = seat->pool;
+  frit_pool_t *pool = seat->pool;
   int thread = (int)(seat - pool->seats);
   frit_float_mode_enter();
   while (wait_for_work(pool, seat)) {
@@ -122,7 +120,7 @@ static void *work(void *context) {
   return NULL;
 }
 
-static void wake(frit_device_t *pool, int count) {
+static void wake(frit_pool_t *pool, int count) {
   if (pool->process != getpid()) return;  // a worker may have held the mutex at the fork
   pthread_mutex_lock(&pool->mutex);
   for (int i = 1; i < count; i++) atomic_store(&pool->seats[i].is_asleep, false);
@@ -130,7 +128,7 @@ static void wake(frit_device_t *pool, int count) {
   pthread_cond_broadcast(&pool->woken);
 }
 
-void frit_pool_launch(frit_device_t *pool, const frit_launch_t *launch) {
+void frit_pool_launch(frit_pool_t *pool, const frit_tiles_t *launch) {
   int64_t most = (int64_t)pool->count * UNITS_PER_THREAD;
   int64_t unit_tiles = launch->tiles > most ? (launch->tiles - 1) / most + 1 : 1;
   int64_t units = unit_tiles > 1 ? (launch->tiles - 1) / unit_tiles + 1 : launch->tiles;
@@ -164,17 +162,17 @@ void frit_pool_launch(frit_device_t *pool, const frit_launch_t *launch) {
   }
 }
 
-bool frit_pool_try_take(frit_device_t *pool) {
-  return pool->count > 1 && !atomic_load_explicit(&pool->is_taken, memory_order_relaxed) &&
+bool frit_pool_try_take(frit_pool_t *pool) {
+  return !atomic_load_explicit(&pool->is_taken, memory_order_relaxed) &&
          !atomic_exchange_explicit(&pool->is_taken, true, memory_order_acquire);
 }
 
-void frit_pool_give_back(frit_device_t *pool) {
+void frit_pool_give_back(frit_pool_t *pool) {
   atomic_store_explicit(&pool->is_taken, false, memory_order_release);
 }
 
 // Workers block all signals, which leaves those to the application's threads.
-static int start_workers(frit_device_t *pool) {
+static int start_workers(frit_pool_t *pool) {
   sigset_t all, earlier;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &earlier);
@@ -189,18 +187,13 @@ static int start_workers(frit_device_t *pool) {
   return failure;
 }
 
-frit_code_t frit_device_create(const frit_device_options_t *options, frit_device_t **out_device,
-                               frit_error_t *error) {
-  *out_device = NULL;
-  int count = options ? options->threads : 0;
-  if (count < 0 || count > MAX_THREADS)
-    return FRIT_REPORT(error, FRIT_INVALID, "a device has from 1 to %d threads, not %d",
-                       MAX_THREADS, count);
-  if (!count) count = FRIT_MIN(frit_machine_cores(), MAX_THREADS);
-  size_t bytes = sizeof(frit_device_t) + (size_t)count * sizeof(seat_t);
-  frit_device_t *pool = aligned_alloc(APART, bytes);
+static size_t pool_bytes(int count) { return sizeof(frit_pool_t) + (size_t)count * sizeof(seat_t); }
+
+frit_code_t frit_pool_create(const frit_allocator_t *allocator, int count, frit_pool_t **out_pool,
+                             frit_error_t *error) {
+  frit_pool_t *pool = frit_take_aligned(allocator, pool_bytes(count), APART);
   if (!pool) return FRIT_OUT_OF_MEMORY(error);
-  memset(pool, 0, bytes);
+  memset(pool, 0, pool_bytes(count));
   pool->count = count;
   pool->started = 1;
   pool->process = getpid();
@@ -208,24 +201,22 @@ frit_code_t frit_device_create(const frit_device_options_t *options, frit_device
   pthread_cond_init(&pool->woken, NULL);
   int failure = start_workers(pool);
   if (failure) {
-    frit_device_release(pool);
+    frit_pool_release(allocator, pool);
     return FRIT_REPORT(error, FRIT_NO_MEMORY, "cannot start %d threads: %s", count,
                        strerror(failure));
   }
-  *out_device = pool;
+  *out_pool = pool;
   return FRIT_OK;
 }
 
-void frit_device_release(frit_device_t *device) {
-  if (!device) return;
-  if (device->process == getpid()) {
-    atomic_store(&device->stops, true);
-    wake(device, device->started);
-    for (int i = 1; i < device->started; i++) pthread_join(device->seats[i].thread, NULL);
-    pthread_cond_destroy(&device->woken);
-    pthread_mutex_destroy(&device->mutex);
+void frit_pool_release(const frit_allocator_t *allocator, frit_pool_t *pool) {
+  if (!pool) return;
+  if (pool->process == getpid()) {
+    atomic_store(&pool->stops, true);
+    wake(pool, pool->started);
+    for (int i = 1; i < pool->started; i++) pthread_join(pool->seats[i].thread, NULL);
+    pthread_cond_destroy(&pool->woken);
+    pthread_mutex_destroy(&pool->mutex);
   }
-  free(device);
+  frit_give_back(allocator, pool, pool_bytes(pool->count));
 }
-
-int frit_device_threads(const frit_device_t *device) { return device->count; }

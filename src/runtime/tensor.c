@@ -57,8 +57,17 @@ bool frit_tensor_fits(const frit_tensor_t *tensor, const frit_tensor_t *type) {
   return frit_tensor_size(tensor) != SIZE_MAX;
 }
 
+size_t frit_tensor_alignment(const frit_tensor_t *tensor) {
+  enum { ON_GPU = 16 };
+  return tensor->is_on_device ? ON_GPU : frit_dtype_size(frit_number_type(tensor->dtype));
+}
+
 bool frit_tensor_is_aligned(const frit_tensor_t *tensor) {
-  return ((uintptr_t)tensor->data & (frit_dtype_size(frit_number_type(tensor->dtype)) - 1)) == 0;
+  return ((uintptr_t)tensor->data & (frit_tensor_alignment(tensor) - 1)) == 0;
+}
+
+bool frit_tensor_may_be_symbol(const frit_tensor_t *tensor) {
+  return !tensor->rank && !frit_dtype_traits(tensor->dtype).is_float;
 }
 
 bool frit_tensor_has_room(const frit_tensor_t *tensor) {

@@ -51,7 +51,7 @@ static int launch_many(frit_device_t *device, unsigned seed, int launches) {
     }
     total += tiles;
     if (launch % 1000 == 0) usleep(300);  // long enough for the workers to fall asleep
-    if (runner.has_pool) frit_pool_give_back(device);
+    if (runner.has_pool) frit_pool_give_back(device->pool);
     runner.has_pool = false;
   }
   for (int i = 0; i < frit_device_threads(device); i++)
@@ -98,19 +98,19 @@ static void meet(const uint64_t *arguments, int64_t tile, void *scratch) {
 static void sleeping_workers_wake(void **state) {
   (void)state;
   frit_device_t *device = device_of(MOST_THREADS);
-  assert_true(frit_pool_try_take(device));
-  assert_false(frit_pool_try_take(device));
+  assert_true(frit_pool_try_take(device->pool));
+  assert_false(frit_pool_try_take(device->pool));
   for (int tiles = 2; tiles <= MOST_THREADS; tiles++) {
     usleep(3000);
     atomic_int arrived = 0;
     int64_t taken[MOST_THREADS] = {-1, -1, -1, -1, -1, -1, -1};
     uint64_t arguments[] = {(uintptr_t)&arrived, (uint64_t)tiles};
-    frit_pool_launch(device,
-                     &(frit_launch_t){meet, arguments, tiles, (char *)taken, sizeof *taken});
+    frit_pool_launch(device->pool,
+                     &(frit_tiles_t){meet, arguments, tiles, (char *)taken, sizeof *taken});
     assert_int_equal(arrived, tiles);
     assert_int_equal(taken[0], 0);
   }
-  frit_pool_give_back(device);
+  frit_pool_give_back(device->pool);
   frit_device_release(device);
 }
 

@@ -1,0 +1,12 @@
+# The runtime's drivers.
+get_target_property(runtime_sources frit_runtime SOURCES)
+foreach(driver vulkan cuda)
+  string(TOUPPER ${driver} name)
+  option(FRIT_${name} "Build the runtime's ${driver} driver" ON)
+  if(FRIT_${name} AND runtime_sources MATCHES "/${driver}[a-z_]*\\.c")
+    set_property(SOURCE src/runtime/device.c APPEND PROPERTY COMPILE_DEFINITIONS FRIT_HAS_${name})
+  else()
+    list(FILTER runtime_sources EXCLUDE REGEX "/${driver}[a-z_]*\\.c$")
+  endif()
+endforeach()
+set_target_properties(frit_runtime PROPERTIES SOURCES "${runtime_sources}")
