@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cli/progress.h"
 #include "cli/results.h"
+#include "cli/text.h"
 #include "cli/verbs.h"
 
 enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 1 << 16 };
@@ -93,24 +95,32 @@ static double phase_ms(const cli_call_t *call, frit_phase_t phase) {
   return (double)call->program.times.nanoseconds[phase] / 1e6;
 }
 
-static void print_profile(const figures_t *figures) {
+static const char *rate_text(cli_command_t *command, double value) {
+  return isnan(value) ? "-" : cli_format(command, "%.1f", value);
+}
+
+static void print_profile(cli_command_t *command, const figures_t *figures) {
   printf("\n%5s %10s %6s %7s %8s %7s  %-12s %6s  %s\n", "#", "ms", "share", "calls", "GFLOP/s",
          "GB/s", "workload", "line", "dispatch");
   double rest_ms = figures->profiled_ms;
   for (const profile_row_t *row = figures->rows; row < figures->rows + figures->row_count; row++) {
-    printf("%5d %10.4f %5.1f%% %7.0f %8.1f %7.1f  %-12s %6d  %s\n", row->number, row->ms,
-           100 * row->ms / figures->profiled_ms, row->launches, row->gflops, row->gigabytes,
-           row->dispatch->workload, row->dispatch->line, row->dispatch->description);
+    printf("%5d %10.4f %5.1f%% %7.0f %8s %7s  %-12s %6d  %s\n", row->number, row->ms,
+           100 * row->ms / figures->profiled_ms, row->launches, rate_text(command, row->gflops),
+           rate_text(command, row->gigabytes),
+           cli_escape(command, row->dispatch->workload, CLI_FOR_TERMINAL), row->dispatch->line,
+           cli_escape(command, row->dispatch->description, CLI_FOR_TERMINAL));
     rest_ms -= row->ms;
   }
   printf("%5s %10.4f %5.1f%%  between dispatches\n", "", rest_ms,
          100 * rest_ms / figures->profiled_ms);
 }
 
-static void print_text(const cli_call_t *call, const figures_t *figures) {
-  int threads = frit_device_threads(call->device);
-  printf("@%s on %s, %d thread%s\n", call->signature->name,
-         frit_context_build(call->context)->processor, threads, threads == 1 ? "" : "s");
+static void print_text(cli_command_t *command, const cli_call_t *call, const figures_t *figures) {
+  const frit_device_info_t *gpu = call->program.compile.device;
+  int threads = frit_device_threads(call->program.device);
+  printf("@%s on %s, %s\n", cli_escape(command, call->signature->name, CLI_FOR_TERMINAL),
+         frit_context_build(call->context)->processor,
+         gpu ? gpu->name : cli_format(command, "%d thread%s", threads, threads == 1 ? "" : "s"));
   printf("  call     %12.6f ms  (median of %" PRId64 "; %.4g to %.4g; the first took %.4g)\n",
          figures->median_ms, figures->calls, figures->least_ms, figures->most_ms,
          figures->first_ms);
@@ -123,10 +133,14 @@ static void print_text(const cli_call_t *call, const figures_t *figures) {
     printf(")");
   }
   printf("\n  load     %12.6f ms\n", call->program.load_ms);
-  if (figures->rows) print_profile(figures);
+  if (figures->rows) print_profile(command, figures);
 }
 
-static void add_profile(cJSON *list, const figures_t *figures) {
+static void add_text(cli_command_t *command, cJSON *object, const char *key, const char *text) {
+  cJSON_AddStringToObject(object, key, cli_escape(command, text, CLI_FOR_CJSON));
+}
+
+static void add_profile(cli_command_t *command, cJSON *list, const figures_t *figures) {
   for (const profile_row_t *row = figures->rows; row < figures->rows + figures->row_count; row++) {
     cJSON *item = cJSON_CreateObject();
     cJSON_AddNumberToObject(item, "dispatch", row->number);
@@ -135,18 +149,19 @@ static void add_profile(cJSON *list, const figures_t *figures) {
     cJSON_AddNumberToObject(item, "calls", row->launches);
     cJSON_AddNumberToObject(item, "gflops_per_s", row->gflops);
     cJSON_AddNumberToObject(item, "gb_per_s", row->gigabytes);
-    cJSON_AddStringToObject(item, "workload", row->dispatch->workload);
+    add_text(command, item, "workload", row->dispatch->workload);
     cJSON_AddNumberToObject(item, "line", row->dispatch->line);
-    cJSON_AddStringToObject(item, "description", row->dispatch->description);
+    add_text(command, item, "description", row->dispatch->description);
     cJSON_AddItemToArray(list, item);
   }
 }
 
 static void print_json(cli_command_t *command, const cli_call_t *call, const figures_t *figures) {
   cJSON *root = cJSON_CreateObject();
-  cJSON_AddStringToObject(root, "function", call->signature->name);
-  cJSON_AddStringToObject(root, "processor", frit_context_build(call->context)->processor);
-  cJSON_AddNumberToObject(root, "threads", frit_device_threads(call->device));
+  add_text(command, root, "function", call->signature->name);
+  add_text(command, root, "device", frit_device_info(call->program.device)->name);
+  add_text(command, root, "processor", frit_context_build(call->context)->processor);
+  cJSON_AddNumberToObject(root, "threads", frit_device_threads(call->program.device));
   cJSON_AddNumberToObject(root, "calls", (double)figures->calls);
   cJSON_AddNumberToObject(root, "median_ms", figures->median_ms);
   cJSON_AddNumberToObject(root, "min_ms", figures->least_ms);
@@ -159,7 +174,7 @@ static void print_json(cli_command_t *command, const cli_call_t *call, const fig
   cJSON *phases = cJSON_AddObjectToObject(root, "stage_ms");
   for (frit_phase_t phase = 0; phase < FRIT_PHASE_COUNT; phase++)
     cJSON_AddNumberToObject(phases, frit_phase_name(phase), phase_ms(call, phase));
-  if (figures->rows) add_profile(cJSON_AddArrayToObject(root, "profile"), figures);
+  if (figures->rows) add_profile(command, cJSON_AddArrayToObject(root, "profile"), figures);
   char *text = cJSON_PrintUnformatted(root);
   cJSON_Delete(root);
   if (!text) cli_fail(command, NULL, "out of memory");
@@ -169,16 +184,21 @@ static void print_json(cli_command_t *command, const cli_call_t *call, const fig
 
 void cli_bench(cli_command_t *command, const cli_options_t *options) {
   cli_call_t call = cli_call_prepare(command, options);
-  figures_t figures = {.first_ms = time_calls(command, &call, 1)};
+  cli_call_t timed = cli_call_on_device(command, &call);
+  cli_progress_show(command, "timing");
+  figures_t figures = {.first_ms = time_calls(command, &timed, 1)};
+  cli_call_fetch(command, &call, &timed);
   cli_results_check(command, &call);
   for (frit_phase_t phase = 0; phase < FRIT_PHASE_COUNT; phase++)
     figures.compile_ms += phase_ms(&call, phase);
-  sample(command, &call, &figures);
-  if (options->profiles) profile(command, &call, &figures);
+  sample(command, &timed, &figures);
+  if (options->profiles) profile(command, &timed, &figures);
+  cli_call_fetch(command, &call, &timed);
+  cli_progress_hide(command);
   if (options->prints_json) {
     print_json(command, &call, &figures);
   } else {
-    print_text(&call, &figures);
+    print_text(command, &call, &figures);
   }
   cli_results_save(command, &call);
 }

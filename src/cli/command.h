@@ -19,6 +19,8 @@ typedef struct cli_command {
   struct cli_cleanup *cleanups;
   char *room;  // for more tensors
   size_t room_bytes;
+  struct cli_progress *progress;
+  int output_count;  // of the files begun so far
 } cli_command_t;
 
 // Runs `work` on a zeroed command, releases all that it owned, and returns its exit status.

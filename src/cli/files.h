@@ -18,7 +18,8 @@ void cli_file_close(cli_file_t *file);
 typedef struct cli_output cli_output_t;
 
 // Writes a header and a body to a temporary file beside `path`, which is removed when the command
-// ends. A path that is not a plain file, such as a pipe, is written to at once.
+// ends, or else by the next command that writes it. A path that is not a plain file, such as a
+// pipe, is written to at once.
 cli_output_t *cli_output_write(cli_command_t *command, const char *path, const void *header,
                                size_t header_length, const void *body, size_t body_length);
 // Moves the temporary file into place.

@@ -5,13 +5,20 @@
 #include <string.h>
 
 #include "cli/program.h"
+#include "cli/progress.h"
+#include "cli/text.h"
 #include "cli/verbs.h"
 
-static void print_ports(const char *role, const frit_port_info_t *ports, int count) {
+static const char *plain(cli_command_t *command, const char *name) {
+  return cli_escape(command, name, CLI_FOR_TERMINAL);
+}
+
+static void print_ports(cli_command_t *command, const char *role, const frit_port_info_t *ports,
+                        int count) {
   for (int i = 0; i < count; i++) {
-    printf("  %s %d: %s", role, i, ports[i].type_text);
-    if (ports[i].name) printf("  %s", ports[i].name);
-    if (ports[i].parameter) printf("  from '%s'", ports[i].parameter);
+    printf("  %s %d: %s", role, i, plain(command, ports[i].type_text));
+    if (ports[i].name) printf("  %s", plain(command, ports[i].name));
+    if (ports[i].parameter) printf("  from '%s'", plain(command, ports[i].parameter));
     printf("\n");
   }
 }
@@ -42,29 +49,60 @@ static void print_build(const frit_build_info_t *build) {
   print_dispatches(build, false);
 }
 
+static void print_function(cli_command_t *command, const frit_module_t *module, int function) {
+  const frit_signature_t *signature = frit_module_signature(module, function);
+  printf("@%s\n", plain(command, signature->name));
+  print_ports(command, "input", signature->inputs, signature->input_count);
+  print_ports(command, "weight", signature->weights, signature->weight_count);
+  print_ports(command, "result", signature->results, signature->result_count);
+  const frit_build_info_t *build;
+  for (int i = 0; (build = frit_module_build(module, function, i)); i++) print_build(build);
+}
+
+// Graphviz refuses very long strings.
+static const char *label(cli_command_t *command, const char *name) {
+  return cli_escape(command, cli_format(command, "%.200s", name), CLI_FOR_GRAPHVIZ);
+}
+
+// The function's code for the first processor, with the work done at load in dashed boxes.
+static void draw_function(cli_command_t *command, const frit_module_t *module, int function) {
+  const frit_build_info_t *build = frit_module_build(module, function, 0);
+  printf("  subgraph cluster_%d {\n    label=\"@%s\"\n", function,
+         label(command, frit_module_signature(module, function)->name));
+  for (int i = 0; i < build->dispatch_count; i++) {
+    const frit_dispatch_info_t *dispatch = &build->dispatches[i];
+    printf("    d%d_%d [label=\"%d: %s\\nworkload %s", function, i, i,
+           label(command, dispatch->description), label(command, dispatch->workload));
+    if (dispatch->line) printf(", line %d", dispatch->line);
+    printf("\"%s]\n", dispatch->runs_at_load ? " style=dashed" : "");
+    for (int j = 0; j < dispatch->source_count; j++)
+      printf("    d%d_%d -> d%d_%d\n", function, dispatch->sources[j], function, i);
+  }
+  printf("  }\n");
+}
+
 void cli_inspect(cli_command_t *command, const cli_options_t *options) {
   cli_program_t program = cli_program_read(command, options);
   if (options->stage) {
     char *text;
     cli_require_compiled(command, frit_compile_listing(&program.source, &program.compile,
                                                        options->stage, &text, &command->error));
+    cli_progress_hide(command);
     fputs(text, stdout);
     free(text);
     return;
   }
   const frit_module_t *module = cli_program_module(command, &program);
+  cli_progress_hide(command);
   const char *wanted = options->compile.function;
   const frit_signature_t *signature;
   bool has_shown = false;
   for (int function = 0; (signature = frit_module_signature(module, function)); function++) {
     if (wanted && strcmp(wanted, signature->name) != 0) continue;
+    if (options->draws && !has_shown) printf("digraph {\n  node [shape=box]\n");
     has_shown = true;
-    printf("@%s\n", signature->name);
-    print_ports("input", signature->inputs, signature->input_count);
-    print_ports("weight", signature->weights, signature->weight_count);
-    print_ports("result", signature->results, signature->result_count);
-    const frit_build_info_t *build;
-    for (int i = 0; (build = frit_module_build(module, function, i)); i++) print_build(build);
+    (options->draws ? draw_function : print_function)(command, module, function);
   }
   if (!has_shown) cli_fail(command, program.source.name, "there is no function @%s", wanted);
+  if (options->draws) printf("}\n");
 }

@@ -2,58 +2,94 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
 
+#include "cli/devices.h"
+#include "cli/progress.h"
 #include "cli/results.h"
 #include "cli/verbs.h"
+
+static void compile_to_c(cli_command_t *command, const cli_program_t *program, const char *path) {
+  const char *stem = cli_format(command, "%.*s", (int)(strlen(path) - strlen(".c")), path);
+  char *code, *header;
+  cli_require_compiled(command, frit_compile_to_c(&program->source, &program->compile,
+                                                  basename(stem), &code, &header, &command->error));
+  cli_defer(command, free, code);
+  cli_defer(command, free, header);
+  cli_output_t *outputs[] = {
+      cli_output_write(command, cli_format(command, "%s.h", stem), NULL, 0, header, strlen(header)),
+      cli_output_write(command, path, NULL, 0, code, strlen(code))};
+  for (int i = 0; i < CLI_COUNT_OF(outputs); i++) cli_output_commit(command, outputs[i]);
+}
 
 static void compile(cli_command_t *command, const cli_options_t *options) {
   cli_program_t program = cli_program_read(command, options);
   program.compile.embeds_parameters = true;
+  if (options->emits_c) {
+    compile_to_c(command, &program, options->module_path);
+    return;
+  }
   size_t length;
   const void *bytes = frit_module_bytes(cli_program_compile(command, &program), &length);
+  cli_progress_show(command, "writing");
   cli_output_commit(command,
                     cli_output_write(command, options->module_path, NULL, 0, bytes, length));
 }
 
 static void run(cli_command_t *command, const cli_options_t *options) {
   cli_call_t call = cli_call_prepare(command, options);
+  cli_progress_show(command, "running");
   cli_call_run(command, &call);
+  cli_progress_hide(command);
   cli_results_check(command, &call);
   cli_results_print(&call);
   cli_results_save(command, &call);
 }
 
-static void print_diagnostic(void *context, const char *diagnostic) {
-  (void)context;
-  fprintf(stderr, "%s\n", diagnostic);
-}
-
 typedef struct checking {
-  const cli_options_t *options;
+  cli_command_t *command;
+  const cli_words_t *paths;
+  int current;
+  frit_compile_options_t compile;
   frit_device_t *device;
-  const char *path;
   frit_check_report_t report;
 } checking_t;
 
+static void show_checking(const checking_t *checking) {
+  cli_progress_show(checking->command, "checking file %d of %d", checking->current + 1,
+                    checking->paths->count);
+}
+
+static void print_failure(void *context, const char *diagnostic) {
+  const checking_t *checking = context;
+  cli_progress_hide(checking->command);
+  fprintf(stderr, "%s\n", diagnostic);
+  show_checking(checking);
+}
+
 static void check_file(cli_command_t *command, void *context) {
   checking_t *checking = context;
-  const cli_file_t *file = cli_file_read(command, checking->path);
+  const cli_file_t *file = cli_file_read(command, checking->paths->items[checking->current]);
+  show_checking(checking);
   frit_check(checking->device, &(frit_source_t){file->name, file->bytes, file->length},
-             &checking->options->compile, &checking->report);
+             &checking->compile, &checking->report);
 }
 
 static void check(cli_command_t *command, const cli_options_t *options) {
-  checking_t checking = {options, cli_device_create(command, options),
-                         .report = {.on_failure = print_diagnostic}};
-  for (int i = 0; i < options->programs.count; i++) {
+  checking_t checking = {command, &options->programs, .compile = options->compile,
+                         .report = {.on_failure = print_failure, .context = &checking}};
+  checking.device = cli_device_create(command, options, &checking.compile);
+  for (; checking.current < options->programs.count; checking.current++) {
     cli_command_t one = {0};
-    checking.path = options->programs.items[i];
     if (!cli_try(&one, check_file, &checking)) continue;
-    print_diagnostic(NULL, one.diagnostic);
+    print_failure(&checking, one.diagnostic);
     checking.report.failed++;
   }
+  cli_progress_hide(command);
   const frit_check_report_t *report = &checking.report;
-  if (!report->passed && !report->failed) print_diagnostic(NULL, "frit: error: no check ran");
+  if (!report->passed && !report->failed) fputs("frit: error: no check ran\n", stderr);
   printf("%d passed, %d failed\n", report->passed, report->failed);
   if (report->failed || !report->passed) command->status = CLI_FAILURE;
 }
@@ -74,8 +110,10 @@ typedef struct line {
 
 static void obey(cli_command_t *command, void *context) {
   static void (*const verbs[])(cli_command_t *, const cli_options_t *) = {
-      [CLI_COMPILE] = compile,     [CLI_RUN] = run,   [CLI_BENCH] = cli_bench, [CLI_CHECK] = check,
-      [CLI_INSPECT] = cli_inspect, [CLI_HELP] = help, [CLI_VERSION] = help};
+      [CLI_COMPILE] = compile,     [CLI_RUN] = run,
+      [CLI_BENCH] = cli_bench,     [CLI_CHECK] = check,
+      [CLI_INSPECT] = cli_inspect, [CLI_DEVICES] = cli_devices,
+      [CLI_HELP] = help,           [CLI_VERSION] = help};
   const line_t *line = context;
   cli_options_t options = cli_options_parse(command, line->count, line->words);
   verbs[options.verb](command, &options);
@@ -89,10 +127,13 @@ int main(int count, char **words) {
   // Growing and trimming the heap in small steps takes up to a tenth of a small compilation.
   mallopt(M_TOP_PAD, 32 << 20);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  // Each output stays open until all are complete, and a function may have thousands of results.
+  struct rlimit files;
+  if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
   cli_command_t command = {0};
   int status = cli_try(&command, obey, &(line_t){count, words});
-  if (*command.diagnostic) print_diagnostic(NULL, command.diagnostic);
-  if (status == CLI_WRONG_USAGE)
-    print_diagnostic(NULL, "'frit --help' lists the commands and flags.");
+  if (*command.diagnostic) fprintf(stderr, "%s\n", command.diagnostic);
+  if (status == CLI_WRONG_USAGE) fputs("'frit --help' lists the commands and flags.\n", stderr);
   return status;
 }

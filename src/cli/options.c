@@ -14,6 +14,7 @@ static const struct {
     [CLI_BENCH] = {"bench", "PROGRAM", "time a function"},
     [CLI_CHECK] = {"check", "FILE...", "run programs that hold check ops"},
     [CLI_INSPECT] = {"inspect", "PROGRAM", "show signatures, dispatches and memory"},
+    [CLI_DEVICES] = {"devices", "", "list the devices, or say why there are none"},
 };
 
 // The verbs that take a flag.
@@ -27,27 +28,30 @@ enum {
 };
 
 // id, name, value, verbs, help
-#define FLAGS(X)                                                                             \
-  X(FUNCTION, "function", "NAME", ALL, "by default main, or the only public one")            \
-  X(DEVICE, "device", "cpu|vm", ALL, "native code, or the portable VM")                      \
-  X(TARGET, "target", "cpu|vm", ALL, "the same as --device")                                 \
-  X(CPU, "cpu", "NAME,...", ALL, "the processors to compile for; by default this machine's") \
-  X(PLATFORM, "platform-index", "N", ALL, "picks a platform of a multi-platform export")     \
-  X(PARAMETERS, "parameters", "FILE", ALL & ~CHECK, "weights, as safetensors")               \
-  X(STRIP, "strip", NULL, COMPILE, "leave the source out of the module")                     \
-  X(INPUT, "input", "TENSOR", CALLS, "the next input")                                       \
-  X(OUTPUT, "output", "@FILE", CALLS, "saves the next result: as .npy, or raw in a .bin")    \
-  X(EXPECTED, "expected_output", "TENSOR", CALLS, "what the next result must be")            \
-  X(ATOL, "atol", "A", CALLS, "the absolute tolerance for that; by default 1e-4")            \
-  X(RTOL, "rtol", "R", CALLS, "the relative tolerance for that; by default 0")               \
-  X(THREADS, "threads", "N", CALLS | CHECK, "by default, one for each core")                 \
-  X(SECONDS, "seconds", "S", BENCH, "how long to time for; by default 1")                    \
-  X(JSON, "json", NULL, BENCH, "print one JSON object")                                      \
-  X(PROFILE, "profile", NULL, BENCH, "also time each dispatch")                              \
-  X(STAGE, "stage", "graph|plan|loop|code", INSPECT, "print that form of the program")       \
-  X(HELP, "help", NULL, ALL, "print this")                                                   \
-  X(TRIPLE, "triple", "T", COMPILE, NULL)                                                    \
-  X(TRACE, "trace", "FILE", BENCH, NULL)
+#define FLAGS(X)                                                                                  \
+  X(FUNCTION, "function", "NAME", ALL, "by default main, or the only public one")                 \
+  X(DEVICE, "device", "cpu|vm|vulkan|cuda", ALL, "where to run; vulkan:1 is the second such GPU") \
+  X(TARGET, "target", "DEVICE|c", ALL, "what to compile for, which need not be present")          \
+  X(CPU, "cpu", "NAME,...", ALL, "the processors to compile for; by default this machine's")      \
+  X(ARCH, "arch", "sm_80,...", ALL, "the same, for CUDA's architectures")                         \
+  X(PLATFORM, "platform-index", "N", ALL, "picks a platform of a multi-platform export")          \
+  X(PARAMETERS, "parameters", "FILE", ALL & ~CHECK, "weights, as safetensors")                    \
+  X(SIZE, "size", "NAME=N|NAME<=N", ALL & ~CHECK, "fixes or bounds a dynamic dimension")          \
+  X(TRIPLE, "triple", "T", COMPILE | INSPECT, "another system, such as aarch64-linux-gnu")        \
+  X(STRIP, "strip", NULL, COMPILE, "leave the source out of the module")                          \
+  X(INPUT, "input", "TENSOR", CALLS, "the next input")                                            \
+  X(OUTPUT, "output", "@FILE", CALLS, "saves the next result: as .npy, or raw in a .bin")         \
+  X(EXPECTED, "expected_output", "TENSOR", CALLS, "what the next result must be")                 \
+  X(ATOL, "atol", "A", CALLS, "the absolute tolerance for that; by default 1e-4")                 \
+  X(RTOL, "rtol", "R", CALLS, "the relative tolerance for that; by default 0")                    \
+  X(THREADS, "threads", "N", CALLS | CHECK, "by default, one for each core")                      \
+  X(SECONDS, "seconds", "S", BENCH, "how long to time for; by default 1")                         \
+  X(JSON, "json", NULL, BENCH, "print one JSON object")                                           \
+  X(PROFILE, "profile", NULL, BENCH, "also time each dispatch")                                   \
+  X(TRACE, "trace", "FILE", BENCH, "save the timeline of one call, for Perfetto")                 \
+  X(STAGE, "stage", "graph|plan|loop|code", INSPECT, "print that form of the program")            \
+  X(DOT, "dot", NULL, INSPECT, "draw the dispatches, for Graphviz")                               \
+  X(HELP, "help", NULL, ALL | 1 << CLI_DEVICES, "print this")
 
 typedef enum flag {
 #define FLAG_ID(id, name, value, takers, help) FLAG_##id,
@@ -57,7 +61,7 @@ typedef enum flag {
 static const struct {
   const char *name, *value;
   int takers;
-  const char *help;  // NULL if it is known, but not supported
+  const char *help;
 } flags[] = {
 #define FLAG_ROW(id, name, value, takers, help) {name, value, takers, help},
     FLAGS(FLAG_ROW)};
@@ -72,10 +76,10 @@ void cli_print_help(void) {
       "  frit --version\n\n"
       "PROGRAM is MLIR or a module, and - is standard input.\n"
       "TENSOR is @x.npy, 2x2xf32=@raw.bin, '2x2xi32=1 2 3 4', 2x2xf32=0.5 or 2x2xf32.\n\n"
-      "For every command:\n  %-30s%s\n",
+      "For any program:\n  %-30s%s\n",
       "-O0", "no rewrites, fusion or hoisting");
   for (int i = 0, takers = ALL; i < CLI_COUNT_OF(flags); i++) {
-    if (!flags[i].help || i == FLAG_HELP) continue;
+    if (i == FLAG_HELP) continue;
     if (flags[i].takers != takers) {
       takers = flags[i].takers;
       const char *before = "For";
@@ -110,13 +114,26 @@ static int parse_count(cli_command_t *command, flag_t flag, const char *text, in
   return (int)value;
 }
 
-static frit_target_t parse_target(cli_command_t *command, flag_t flag, const char *text) {
-  if (strcmp(text, "cpu") == 0) return FRIT_TARGET_CPU;
-  if (strcmp(text, "vm") == 0) return FRIT_TARGET_VM;
-  if (strcmp(text, "vulkan") == 0 || strcmp(text, "cuda") == 0 || strcmp(text, "c") == 0)
-    cli_fail(command, NULL, "--%s=%s is not supported in Frit %s, which has cpu and vm",
-             flags[flag].name, text, frit_version());
-  cli_fail_usage(command, "--%s is cpu or vm, not '%s'", flags[flag].name, text);
+static void parse_target(cli_command_t *command, cli_options_t *options, flag_t flag,
+                         const char *text) {
+  static const char *const names[] = {[FRIT_TARGET_DEFAULT] = "c",
+                                      [FRIT_TARGET_CPU] = "cpu",
+                                      [FRIT_TARGET_VM] = "vm",
+                                      [FRIT_TARGET_VULKAN] = "vulkan",
+                                      [FRIT_TARGET_CUDA] = "cuda"};
+  const char *colon = strchrnul(text, ':');
+  const char *name = cli_format(command, "%.*s", (int)(colon - text), text);
+  int target = 0;
+  while (!names[target] || strcmp(names[target], name) != 0)
+    if (++target == CLI_COUNT_OF(names))
+      cli_fail_usage(command, "--%s is cpu, vm, vulkan%s, not '%s'", flags[flag].name,
+                     flag == FLAG_TARGET ? ", cuda or c" : " or cuda", text);
+  if (*colon && target < FRIT_TARGET_VULKAN)
+    cli_fail_usage(command, "only a GPU has a number, so '%s' is no device", text);
+  options->compile.target = target;
+  options->emits_c = target == FRIT_TARGET_DEFAULT;
+  options->names_device = flag == FLAG_DEVICE || *colon;
+  options->device_number = *colon ? parse_count(command, flag, colon + 1, 0, INT16_MAX) : 0;
 }
 
 static frit_phase_t parse_stage(cli_command_t *command, const char *text) {
@@ -137,10 +154,19 @@ static void take_flag(cli_command_t *command, cli_options_t *options, flag_t fla
       break;
     case FLAG_DEVICE:
     case FLAG_TARGET:
-      options->compile.target = parse_target(command, flag, value);
+      parse_target(command, options, flag, value);
       break;
     case FLAG_CPU:
+    case FLAG_ARCH:
       options->compile.processors = value;
+      break;
+    case FLAG_TRIPLE:
+      options->compile.triple = value;
+      break;
+    case FLAG_SIZE:
+      options->compile.sizes = options->compile.sizes
+                                   ? cli_format(command, "%s,%s", options->compile.sizes, value)
+                                   : value;
       break;
     case FLAG_PARAMETERS:
       if (options->parameters_path) cli_fail_usage(command, "--parameters is given twice");
@@ -181,15 +207,18 @@ static void take_flag(cli_command_t *command, cli_options_t *options, flag_t fla
     case FLAG_PROFILE:
       options->profiles = true;
       break;
+    case FLAG_TRACE:
+      options->trace_path = value;
+      break;
+    case FLAG_DOT:
+      options->draws = true;
+      break;
     case FLAG_STAGE:
       options->stage = parse_stage(command, value);
       break;
     case FLAG_HELP:
       options->verb = CLI_HELP;
       break;
-    case FLAG_TRIPLE:
-    case FLAG_TRACE:
-      cli_fail(command, NULL, "--%s is not supported in Frit %s", flags[flag].name, frit_version());
   }
 }
 
@@ -220,6 +249,20 @@ static void take_word(cli_command_t *command, cli_options_t *options, int code, 
   }
 }
 
+static void refuse_conflicts(cli_command_t *command, const cli_options_t *options) {
+  const frit_compile_options_t *compile = &options->compile;
+  bool is_portable = options->emits_c || compile->target == FRIT_TARGET_VM ||
+                     compile->target == FRIT_TARGET_VULKAN;
+  if (compile->processors && is_portable)
+    cli_fail_usage(command, "--cpu and --arch are for native code and CUDA");
+  if (compile->triple && (is_portable || compile->target == FRIT_TARGET_CUDA))
+    cli_fail_usage(command, "--triple is for native code");
+  if (options->stage && options->draws) cli_fail_usage(command, "give --stage or --dot, not both");
+  const char *dot = options->module_path ? strrchr(options->module_path, '.') : NULL;
+  if (options->emits_c && (!dot || strcmp(dot, ".c") != 0))
+    cli_fail_usage(command, "C is written by 'frit compile --target=c -o NAME.c'");
+}
+
 cli_options_t cli_options_parse(cli_command_t *command, int count, char **words) {
   if (count < 2) cli_fail_usage(command, "a command is needed");
   cli_options_t options = {parse_verb(command, words[1]), .tolerance = {1e-4}, .seconds = 1};
@@ -241,13 +284,19 @@ cli_options_t cli_options_parse(cli_command_t *command, int count, char **words)
   while (optind < count) add(&options.programs, words[optind++]);
 
   const char *verb = verbs[options.verb].name;
+  if (options.verb == CLI_DEVICES) {
+    if (options.programs.count) cli_fail_usage(command, "'frit devices' takes no program");
+    return options;
+  }
   if (!options.programs.count) cli_fail_usage(command, "'frit %s' needs a program", verb);
   if (options.programs.count > 1 && options.verb != CLI_CHECK)
     cli_fail_usage(command, "'frit %s' takes one program, but '%s' is a second", verb,
                    options.programs.items[1]);
   if (options.verb == CLI_COMPILE && !options.module_path)
     cli_fail_usage(command, "'frit compile' needs -o MODULE");
-  if (options.compile.processors && options.compile.target == FRIT_TARGET_VM)
-    cli_fail_usage(command, "--cpu is for native code, not for the VM");
+  refuse_conflicts(command, &options);
+  const char *processors = options.compile.processors;
+  if (!options.compile.target && processors && strncmp(processors, "sm_", 3) == 0)
+    options.compile.target = FRIT_TARGET_CUDA;
   return options;
 }

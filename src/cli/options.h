@@ -11,6 +11,7 @@ typedef enum cli_verb {
   CLI_BENCH,
   CLI_CHECK,
   CLI_INSPECT,
+  CLI_DEVICES,
   CLI_HELP,
   CLI_VERSION
 } cli_verb_t;
@@ -24,8 +25,10 @@ typedef struct cli_options {
   cli_verb_t verb;
   cli_words_t programs, inputs, outputs, expected;
   frit_compile_options_t compile;
-  const char *module_path, *parameters_path;
-  int threads;
+  const char *module_path, *parameters_path, *trace_path;
+  int threads, device_number;
+  bool names_device;  // with --device, and not only a target
+  bool emits_c, draws;
   frit_tolerance_t tolerance;
   double seconds;
   bool prints_json, profiles;

@@ -1,14 +1,14 @@
 #include "cli/program.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+#include "cli/devices.h"
 #include "cli/literal.h"
+#include "cli/progress.h"
 #include "cli/safetensors.h"
 
 static void release_module(void *module) { frit_module_release(module); }
-static void release_device(void *device) { frit_device_release(device); }
 static void release_instance(void *instance) { frit_instance_release(instance); }
 static void release_context(void *context) { frit_context_release(context); }
 
@@ -18,17 +18,41 @@ double cli_milliseconds(void) {
   return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+static void show_phase(void *command, frit_phase_t phase) {
+  cli_progress_show(command, "compiling (%s)", frit_phase_name(phase));
+}
+
+// A module for a GPU stays one, unless the options name another target.
+static void open_module(cli_command_t *command, cli_program_t *program) {
+  const cli_file_t *file = program->file;
+  frit_compile_options_t *compile = &program->compile;
+  cli_require(command, file->name,
+              file->is_mapped ? frit_module_open(file->name, &program->module, &command->error)
+                              : frit_module_create(file->bytes, file->length, &program->module,
+                                                   &command->error));
+  cli_defer(command, release_module, program->module);
+  const frit_build_info_t *build = frit_module_build(program->module, 0, 0);
+  if (build && cli_target_of(build) >= FRIT_TARGET_VULKAN && !compile->target &&
+      !compile->processors && !compile->triple && !program->options->emits_c)
+    compile->target = cli_target_of(build);
+}
+
 cli_program_t cli_program_read(cli_command_t *command, const cli_options_t *options) {
   cli_file_t *file = cli_file_read(command, options->programs.items[0]);
   cli_program_t program = {
       options, file, {file->name, file->bytes, file->length}, options->compile};
-  if (options->parameters_path) {
-    double start = cli_milliseconds();
+  program.compile.on_phase = show_phase;
+  program.compile.context = command;
+  cli_progress_show(command, "loading");
+  double start = cli_milliseconds();
+  if (options->parameters_path)
     program.compile.parameters =
         cli_safetensors_parse(command, cli_file_read(command, options->parameters_path),
                               &program.compile.parameter_count);
-    program.load_ms = cli_milliseconds() - start;
-  }
+  if (frit_is_module(file->bytes, file->length)) open_module(command, &program);
+  if (options->names_device || options->verb == CLI_RUN || options->verb == CLI_BENCH)
+    program.device = cli_device_create(command, options, &program.compile);
+  program.load_ms = cli_milliseconds() - start;
   return program;
 }
 
@@ -42,55 +66,26 @@ const frit_module_t *cli_program_compile(cli_command_t *command, cli_program_t *
   return module;
 }
 
-static const char *cache_folder(cli_command_t *command) {
-  const char *chosen = getenv("FRIT_CACHE"), *base = getenv("XDG_CACHE_HOME"),
-             *home = getenv("HOME");
-  if (chosen && *chosen) return strcmp(chosen, "off") == 0 ? NULL : chosen;
-  if (base && *base == '/') return cli_format(command, "%s/frit", base);
-  return home && *home == '/' ? cli_format(command, "%s/.cache/frit", home) : NULL;
-}
-
 static bool has_code_for(const frit_module_t *module, const frit_compile_options_t *wanted) {
   const frit_build_info_t *build;
-  for (int i = 0; (build = frit_module_build(module, 0, i)); i++) {
-    bool is_vm = strcmp(build->processor, "vm") == 0;
+  for (int i = 0; (build = frit_module_build(module, 0, i)); i++)
     if (wanted->processors ? strcmp(build->processor, wanted->processors) == 0
-                           : wanted->target != (is_vm ? FRIT_TARGET_CPU : FRIT_TARGET_VM))
+                           : !wanted->target || wanted->target == cli_target_of(build))
       return true;
-  }
   return false;
 }
 
 const frit_module_t *cli_program_module(cli_command_t *command, cli_program_t *program) {
-  const cli_file_t *file = program->file;
   frit_compile_options_t *compile = &program->compile;
-  // Weights are decided when compiling, so new parameters mean a rebuild from the module's source.
-  if (frit_is_module(file->bytes, file->length) && !compile->parameter_count &&
-      !compile->is_unoptimized) {
-    double start = cli_milliseconds();
-    frit_module_t *module;
-    cli_require(command, file->name,
-                file->is_mapped
-                    ? frit_module_open(file->name, &module, &command->error)
-                    : frit_module_create(file->bytes, file->length, &module, &command->error));
-    cli_defer(command, release_module, module);
-    program->load_ms += cli_milliseconds() - start;
-    if (has_code_for(module, compile)) {
-      if (file->is_mapped) cli_file_close(program->file);  // the module has its own mapping
-      return module;
-    }
+  // Weights and sizes are decided when compiling, so new ones mean a rebuild from the source.
+  if (program->module && !compile->parameter_count && !compile->is_unoptimized && !compile->sizes &&
+      !compile->triple && has_code_for(program->module, compile)) {
+    if (program->file->is_mapped) cli_file_close(program->file);  // the module has its own mapping
+    return program->module;
   }
   compile->strips = true;
-  compile->cache = cache_folder(command);
+  compile->cache = cli_cache_folder(command);
   return cli_program_compile(command, program);
-}
-
-frit_device_t *cli_device_create(cli_command_t *command, const cli_options_t *options) {
-  frit_device_t *device;
-  frit_device_options_t how = {.threads = options->threads};
-  cli_require(command, NULL, frit_device_create(&how, &device, &command->error));
-  cli_defer(command, release_device, device);
-  return device;
 }
 
 // The module's code that the options single out, or NULL for the best that can run.
@@ -104,12 +99,12 @@ static void load(cli_command_t *command, cli_call_t *call) {
   cli_program_t *program = &call->program;
   const frit_module_t *module = cli_program_module(command, program);
   double start = cli_milliseconds();
-  call->device = cli_device_create(command, program->options);
+  cli_progress_show(command, "loading");
   frit_instance_options_t how = {program->compile.parameters, program->compile.parameter_count,
                                  chosen_processor(module, &program->compile)};
   frit_instance_t *instance;
   cli_require(command, program->source.name,
-              frit_instance_create(call->device, module, &how, &instance, &command->error));
+              frit_instance_create(program->device, module, &how, &instance, &command->error));
   cli_defer(command, release_instance, instance);
   cli_require(
       command, program->source.name,
@@ -141,4 +136,44 @@ void cli_call_run(cli_command_t *command, const cli_call_t *call) {
   cli_require(command, call->program.source.name,
               frit_context_call(call->context, call->inputs, call->signature->input_count,
                                 call->results, call->signature->result_count, &command->error));
+}
+
+typedef struct resident {
+  frit_device_t *device;
+  int count;
+  frit_tensor_t *tensors;
+} resident_t;
+
+static void release_resident(void *object) {
+  const resident_t *resident = object;
+  for (int i = 0; i < resident->count; i++)
+    frit_device_free(resident->device, &resident->tensors[i]);
+}
+
+cli_call_t cli_call_on_device(cli_command_t *command, const cli_call_t *call) {
+  cli_call_t moved = *call;
+  if (!call->program.compile.device) return moved;
+  int inputs = call->signature->input_count, count = inputs + call->signature->result_count;
+  resident_t *resident = CLI_NEW(command, resident_t, 1);
+  *resident = (resident_t){call->program.device, 0, CLI_NEW(command, frit_tensor_t, count)};
+  cli_defer(command, release_resident, resident);
+  for (int i = 0; i < count; i++) {
+    frit_tensor_t *tensor = &resident->tensors[i];
+    *tensor = i < inputs ? call->inputs[i] : call->results[i - inputs];
+    cli_require(command, NULL, frit_device_allocate(resident->device, tensor, &command->error));
+    resident->count++;
+    if (i < inputs)
+      cli_require(command, NULL,
+                  frit_device_copy(resident->device, tensor, &call->inputs[i], &command->error));
+  }
+  moved.inputs = resident->tensors;
+  moved.results = resident->tensors + inputs;
+  return moved;
+}
+
+void cli_call_fetch(cli_command_t *command, const cli_call_t *call, const cli_call_t *on_device) {
+  for (int i = 0; call->results != on_device->results && i < call->signature->result_count; i++)
+    cli_require(command, NULL,
+                frit_device_copy(call->program.device, &call->results[i], &on_device->results[i],
+                                 &command->error));
 }

@@ -1,0 +1,13 @@
+// A program's names, which may hold any bytes, as text for people and for other programs.
+#ifndef FRIT_CLI_TEXT_H
+#define FRIT_CLI_TEXT_H
+
+#include "cli/command.h"
+
+typedef enum cli_reader { CLI_FOR_TERMINAL, CLI_FOR_CJSON, CLI_FOR_GRAPHVIZ } cli_reader_t;
+
+// A byte that is not UTF-8 becomes \xNN, and so does a control character, except for cJSON, which
+// escapes those itself. For Graphviz the result can stand between double quotes.
+const char *cli_escape(cli_command_t *command, const char *name, cli_reader_t reader);
+
+#endif  // FRIT_CLI_TEXT_H
