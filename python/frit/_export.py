@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from frit import _arrays, _native, _parameters
+from frit import _arrays, _devices, _native, _parameters
 
 SUFFIXES = ".frit", ".mlir", ".mlirbc"
 
@@ -22,6 +22,7 @@ def export(
     to: str | os.PathLike[str],
     weights: int | Sequence[int] = (),
     shapes: Any = None,
+    target: str = "cpu",
     cpu: str | None = None,
     strip: bool = False,
 ) -> None:
@@ -36,8 +37,9 @@ def export(
       weights: the positions in `args` of the weights.
       shapes: symbolic shapes such as "batch, ...": one for all inputs, or a sequence with a string,
         a tree of strings or None for each.
-      cpu: for a module, the processors to compile for, such as "x86-64-v4,x86-64-v3". By default,
-        this machine's.
+      target: for a module, "cpu", "vm", "vulkan" or "cuda". The device need not be present.
+      cpu: for a module, the processors to compile for, such as "x86-64-v4,x86-64-v3" or, for CUDA,
+        "sm_80,sm_90". By default this machine's, or sm_80.
       strip: for a module, whether to leave out the source, without which it cannot be rebuilt.
 
     Raises:
@@ -47,8 +49,9 @@ def export(
     path = Path(to)
     if path.suffix not in SUFFIXES:
         raise ValueError(f"the name {path.name!r} must end in one of {', '.join(SUFFIXES)}")
-    if path.suffix != ".frit" and (cpu or strip):
-        raise ValueError("`cpu` and `strip` apply only to a .frit module")
+    if path.suffix != ".frit" and (target != "cpu" or cpu or strip):
+        raise ValueError("`target`, `cpu` and `strip` apply only to a .frit module")
+    number = _devices.TARGETS[_devices.place_of(target).kind]
     positions = {weights} if isinstance(weights, int) else set(weights)
     for position in positions - set(range(len(args))):
         raise ValueError(f"`weights` has the position {position}, but there are {len(args)} args")
@@ -57,7 +60,8 @@ def export(
     if path.suffix == ".frit":
         entries = _parameters.from_arrays(parameters)
         source = exported.mlir_module_serialized
-        module = _native.compile(exported.fun_name.encode(), source, entries, cpu, True, strip)
+        name = exported.fun_name.encode()
+        module = _native.compile(name, source, entries, number, None, cpu, True, strip)
         replace(path, _native.module_bytes(module))
         return
     if parameters:

@@ -1,7 +1,8 @@
 // The module frit._native: Frit's C API for Python, on the stable ABI. _native.pyi declares it.
 //
 // Each object of the API is a capsule, whose context holds the arguments that it was made from, so
-// that they outlive it. NumPy is the caller's business: here an array is a dense buffer.
+// that they outlive it. NumPy is the caller's business: here an array is a dense buffer, or
+// the capsule of a resident tensor.
 #include <Python.h>
 
 #include "frit/compiler.h"
@@ -42,6 +43,18 @@ static PyObject *raise_error(const frit_error_t *error) {
     return (*out = PyCapsule_GetPointer(capsule, #kind)) != NULL;         \
   }
 
+// A tensor in a GPU's memory.
+typedef struct frit_resident {
+  frit_device_t *device;
+  frit_tensor_t tensor;
+} frit_resident_t;
+
+static void frit_resident_release(frit_resident_t *resident) {
+  UNLOCKED(frit_device_free(resident->device, &resident->tensor));
+  PyMem_Free(resident);
+}
+
+CAPSULE(resident)
 CAPSULE(module)
 CAPSULE(device)
 CAPSULE(instance)
@@ -49,17 +62,26 @@ CAPSULE(context)
 
 // Tensors.
 
+static bool set_rank(frit_tensor_t *tensor, int rank) {
+  tensor->rank = rank;
+  return rank <= FRIT_MAX_RANK ||
+         PyErr_Format(PyExc_ValueError, "an array has rank %d, but the limit is %d", rank,
+                      FRIT_MAX_RANK);
+}
+
 // Points a tensor at an array, whose memory stays in place while there is a reference to it.
 static bool view(PyObject *array, frit_dtype_t dtype, int flags, frit_tensor_t *tensor) {
+  if (PyCapsule_CheckExact(array)) {
+    frit_resident_t *resident;
+    if (!unwrap_resident(array, &resident)) return false;
+    *tensor = resident->tensor;
+    return true;
+  }
   Py_buffer buffer;
   // Asking for no format lets through the types of ml_dtypes, which have none.
   if (PyObject_GetBuffer(array, &buffer, PyBUF_C_CONTIGUOUS | flags)) return false;
-  bool fits = buffer.ndim <= FRIT_MAX_RANK;
-  if (!fits)
-    PyErr_Format(PyExc_ValueError, "an array has rank %d, but the limit is %d", buffer.ndim,
-                 FRIT_MAX_RANK);
+  bool fits = set_rank(tensor, buffer.ndim);
   tensor->dtype = dtype;
-  tensor->rank = buffer.ndim;
   tensor->data = buffer.buf;
   tensor->bytes = buffer.len;
   for (int axis = 0; fits && axis < buffer.ndim; axis++) tensor->dims[axis] = buffer.shape[axis];
@@ -97,7 +119,7 @@ static frit_parameter_t *view_parameters(PyObject *entries, int *out_count) {
 }
 
 static PyObject *address(PyObject *Py_UNUSED(self), PyObject *array) {
-  frit_tensor_t tensor;
+  frit_tensor_t tensor = {0};
   return view(array, FRIT_U8, 0, &tensor) ? PyLong_FromVoidPtr(tensor.data) : NULL;
 }
 
@@ -123,11 +145,16 @@ static PyObject *compile(PyObject *Py_UNUSED(self), PyObject *arguments) {
   frit_source_t source;
   frit_compile_options_t options = {0};
   Py_ssize_t length;
-  PyObject *entries;
-  int embeds, strips;
-  if (!PyArg_ParseTuple(arguments, "yy#O!zpp", &source.name, &source.bytes, &length, &PyTuple_Type,
-                        &entries, &options.processors, &embeds, &strips))
+  PyObject *entries, *gpu;
+  int target, embeds, strips;
+  if (!PyArg_ParseTuple(arguments, "yy#O!iOzpp", &source.name, &source.bytes, &length,
+                        &PyTuple_Type, &entries, &target, &gpu, &options.processors, &embeds,
+                        &strips))
     return NULL;
+  frit_device_t *device = NULL;
+  if (gpu != Py_None && !unwrap_device(gpu, &device)) return NULL;
+  options.device = device ? frit_device_info(device) : NULL;
+  options.target = target;
   frit_parameter_t *parameters = view_parameters(entries, &options.parameter_count);
   if (!parameters) return NULL;
   source.length = length;
@@ -173,25 +200,85 @@ static PyObject *signatures(PyObject *Py_UNUSED(self), PyObject *capsule) {
   return all;
 }
 
-// Calls.
+static PyObject *processors(PyObject *Py_UNUSED(self), PyObject *capsule) {
+  frit_module_t *module;
+  if (!unwrap_module(capsule, &module)) return NULL;
+  int count = 0;
+  while (frit_module_build(module, 0, count)) count++;
+  PyObject *all = PyTuple_New(count);
+  for (int i = 0; all && i < count; i++)
+    fill(&all, i, PyUnicode_FromString(frit_module_build(module, 0, i)->processor));
+  return all;
+}
+
+// Devices.
+
+static PyObject *describe(PyObject *Py_UNUSED(self), PyObject *arguments) {
+  int kind, number;
+  if (!PyArg_ParseTuple(arguments, "ii", &kind, &number)) return NULL;
+  frit_device_info_t info;
+  frit_error_t error;
+  if (frit_device_describe(kind, number, &info, &error)) return raise_error(&error);
+  return Py_BuildValue("sLN", info.name, (long long)info.memory_bytes,
+                       PyBool_FromLong(info.is_software));
+}
 
 static PyObject *create_device(PyObject *Py_UNUSED(self), PyObject *arguments) {
   frit_device_options_t options = {0};
-  if (!PyArg_ParseTuple(arguments, "i", &options.threads)) return NULL;
+  int kind;
+  if (!PyArg_ParseTuple(arguments, "iii", &kind, &options.number, &options.threads)) return NULL;
+  options.kind = kind;
   frit_device_t *device;
   frit_error_t error;
   frit_device_create(&options, &device, &error);
   return wrap_device(device, NULL, &error);
 }
 
+static PyObject *allocate_resident(PyObject *Py_UNUSED(self), PyObject *arguments) {
+  frit_resident_t made = {0};
+  int dtype;
+  PyObject *shape;
+  if (!PyArg_ParseTuple(arguments, "O&iO!", unwrap_device, &made.device, &dtype, &PyTuple_Type,
+                        &shape))
+    return NULL;
+  made.tensor.dtype = dtype;
+  if (!set_rank(&made.tensor, (int)PyTuple_Size(shape))) return NULL;
+  for (int axis = 0; axis < made.tensor.rank; axis++)
+    made.tensor.dims[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
+  frit_resident_t *resident = PyMem_Malloc(sizeof *resident);
+  if (!resident) return PyErr_NoMemory();
+  frit_error_t error;
+  frit_code_t code;
+  UNLOCKED(code = frit_device_allocate(made.device, &made.tensor, &error));
+  *resident = made;
+  if (code) PyMem_Free(resident);
+  return wrap_resident(code ? NULL : resident, arguments, &error);
+}
+
+static PyObject *copy(PyObject *Py_UNUSED(self), PyObject *arguments) {
+  frit_device_t *device;
+  PyObject *target, *source;
+  int dtype;
+  frit_tensor_t to = {0}, from = {0};
+  if (!PyArg_ParseTuple(arguments, "O&OOi", unwrap_device, &device, &target, &source, &dtype) ||
+      !view(target, dtype, PyBUF_WRITABLE, &to) || !view(source, dtype, 0, &from))
+    return NULL;
+  frit_error_t error;
+  frit_code_t code;
+  UNLOCKED(code = frit_device_copy(device, &to, &from, &error));
+  return code ? raise_error(&error) : Py_NewRef(Py_None);
+}
+
+// Calls.
+
 static PyObject *create_instance(PyObject *Py_UNUSED(self), PyObject *arguments) {
   frit_device_t *device;
   frit_module_t *module;
   PyObject *entries;
-  if (!PyArg_ParseTuple(arguments, "O&O&O!", unwrap_device, &device, unwrap_module, &module,
-                        &PyTuple_Type, &entries))
-    return NULL;
   frit_instance_options_t options = {0};
+  if (!PyArg_ParseTuple(arguments, "O&O&O!z", unwrap_device, &device, unwrap_module, &module,
+                        &PyTuple_Type, &entries, &options.processor))
+    return NULL;
   frit_parameter_t *parameters = view_parameters(entries, &options.parameter_count);
   if (!parameters) return NULL;
   options.parameters = parameters;
@@ -210,6 +297,13 @@ static PyObject *create_context(PyObject *Py_UNUSED(self), PyObject *arguments) 
   frit_error_t error;
   frit_context_create(instance, function, &context, &error);
   return wrap_context(context, arguments, &error);
+}
+
+static PyObject *overwritten_input(PyObject *Py_UNUSED(self), PyObject *arguments) {
+  frit_context_t *context;
+  int result;
+  if (!PyArg_ParseTuple(arguments, "O&i", unwrap_context, &context, &result)) return NULL;
+  return PyLong_FromLong(frit_context_build(context)->overwritten_inputs[result]);
 }
 
 // `tensors` has room for the inputs and then the results.
@@ -268,6 +362,11 @@ PyMODINIT_FUNC PyInit__native(void) {
                                     {"compile", compile, METH_VARARGS},
                                     {"module_bytes", module_bytes, METH_O},
                                     {"signatures", signatures, METH_O},
+                                    {"processors", processors, METH_O},
+                                    {"describe", describe, METH_VARARGS},
+                                    {"allocate", allocate_resident, METH_VARARGS},
+                                    {"copy", copy, METH_VARARGS},
+                                    {"overwritten_input", overwritten_input, METH_VARARGS},
                                     {"create_device", create_device, METH_VARARGS},
                                     {"create_instance", create_instance, METH_VARARGS},
                                     {"create_context", create_context, METH_VARARGS},

@@ -81,7 +81,7 @@ static const pjrt_api_t api = {
         SERVE(23, answer_zero),                   // DeviceDescription_Id
         SERVE(24, answer_zero),                   // DeviceDescription_ProcessIndex
         SERVE(25, answer_nothing),                // DeviceDescription_Attributes
-        SERVE(26, answer_frit),                   // DeviceDescription_Kind
+        SERVE(26, pjrt_client_device_kind),       // DeviceDescription_Kind
         SERVE(27, answer_device_address),         // DeviceDescription_DebugString
         SERVE(28, answer_device_text),            // DeviceDescription_ToString
         SERVE(29, answer_client),                 // Device_GetDescription
@@ -120,7 +120,7 @@ static const pjrt_api_t api = {
         SERVE(68, pjrt_buffer_is_deleted),        // Buffer_IsDeleted
         SERVE(69, pjrt_buffer_copy),              // Buffer_CopyToDevice
         SERVE(70, pjrt_buffer_download),          // Buffer_ToHostBuffer
-        SERVE(71, answer_true),                   // Buffer_IsOnCpu
+        SERVE(71, pjrt_buffer_is_on_cpu),         // Buffer_IsOnCpu
         SERVE(72, answer_ready),                  // Buffer_ReadyEvent
         SERVE(73, pjrt_buffer_data),              // Buffer_UnsafePointer
         SERVE(74, pjrt_buffer_begin_view),        // Buffer_IncreaseExternalReferenceCount

@@ -19,26 +19,40 @@ static const int type_numbers[FRIT_DTYPE_COUNT] = {
     [FRIT_F4E2M1FN] = 29,
 };
 
-pjrt_error_t *pjrt_buffer_create(pjrt_client_t *client, const frit_tensor_t *type,
-                                 pjrt_buffer_t **out_buffer) {
-  size_t bytes = frit_tensor_size(type);
-  pjrt_buffer_t *buffer = malloc(sizeof *buffer);
-  void *data = buffer ? pjrt_recycler_take(&client->recycler, bytes) : NULL;
-  if (!data) {
-    free(buffer);
-    return pjrt_error_no_memory(bytes);
-  }
-  buffer->client = pjrt_client_retain(client);
-  atomic_init(&buffer->uses, LIVE);
-  buffer->tensor = *type;
-  buffer->tensor.data = data;
-  buffer->tensor.bytes = bytes;
-  *out_buffer = buffer;
-  return NULL;
+// The runtime recycles a GPU's memory itself.
+static pjrt_error_t *take_memory(pjrt_client_t *client, frit_tensor_t *tensor) {
+  frit_error_t failure;
+  if (client->gpu)
+    return frit_device_allocate(client->device, tensor, &failure) ? pjrt_error_from(&failure)
+                                                                  : NULL;
+  tensor->bytes = frit_tensor_size(tensor);
+  tensor->data = pjrt_recycler_take(&client->recycler, tensor->bytes);
+  return tensor->data ? NULL : pjrt_error_no_memory(tensor->bytes);
 }
 
 static void give_back(pjrt_buffer_t *buffer) {
-  pjrt_recycler_give(&buffer->client->recycler, buffer->tensor.data, buffer->tensor.bytes);
+  frit_tensor_t tensor = buffer->tensor;
+  if (buffer->client->gpu) {
+    frit_device_free(buffer->client->device, &tensor);
+  } else {
+    pjrt_recycler_give(&buffer->client->recycler, tensor.data, tensor.bytes);
+  }
+}
+
+pjrt_error_t *pjrt_buffer_create(pjrt_client_t *client, const frit_tensor_t *type,
+                                 pjrt_buffer_t **out_buffer) {
+  pjrt_buffer_t *buffer = malloc(sizeof *buffer);
+  if (!buffer) return pjrt_error_no_memory(sizeof *buffer);
+  buffer->tensor = *type;
+  pjrt_error_t *error = take_memory(client, &buffer->tensor);
+  if (error) {
+    free(buffer);
+    return error;
+  }
+  buffer->client = pjrt_client_retain(client);
+  atomic_init(&buffer->uses, LIVE);
+  *out_buffer = buffer;
+  return NULL;
 }
 
 void pjrt_buffer_release(pjrt_buffer_t *buffer) {
@@ -102,13 +116,50 @@ static char *gather(char *to, const char *from, int rank, const int64_t *dims,
   return to + *dims * size;
 }
 
+static bool is_narrow(frit_dtype_t dtype) {
+  frit_dtype_traits_t traits = frit_dtype_traits(dtype);
+  return traits.bits < 8 && !traits.is_float;
+}
+
 // NumPy has an integer narrower than a byte in the low bits, and Frit has it extended to the byte.
 static void convert_narrow(const frit_tensor_t *tensor, unsigned char *data, bool extends) {
+  if (!is_narrow(tensor->dtype)) return;
   frit_dtype_traits_t traits = frit_dtype_traits(tensor->dtype);
-  if (traits.bits >= 8 || traits.is_float) return;
   unsigned mask = (1U << traits.bits) - 1, sign = extends && traits.is_signed ? mask / 2 + 1 : 0;
   for (size_t i = 0, count = tensor->bytes; i < count; i++)
     data[i] = traits.bits == 1 ? data[i] != 0 : ((data[i] & mask) ^ sign) - sign;
+}
+
+static frit_tensor_t on_host(frit_tensor_t tensor, const void *data) {
+  tensor.data = (void *)data;
+  tensor.is_on_device = false;
+  return tensor;
+}
+
+static pjrt_error_t *transfer(const pjrt_client_t *client, frit_tensor_t to, frit_tensor_t from) {
+  frit_error_t failure;
+  return frit_device_copy(client->device, &to, &from, &failure) ? pjrt_error_from(&failure) : NULL;
+}
+
+static pjrt_error_t *fill(const pjrt_upload_t *request, const frit_tensor_t *tensor) {
+  // The last axes, as far as they are dense, are copied as one piece.
+  pjrt_client_t *client = request->client;
+  const int64_t *strides = request->byte_strides.items;
+  int rank = tensor->rank;
+  size_t piece = frit_dtype_size(tensor->dtype);
+  while (rank && (!request->byte_strides.count || tensor->dims[rank - 1] == 1 ||
+                  strides[rank - 1] == (int64_t)piece))
+    piece *= tensor->dims[--rank];
+  if (client->gpu && !rank && !is_narrow(tensor->dtype))
+    return transfer(client, *tensor, on_host(*tensor, request->data));
+  void *dense = client->gpu ? pjrt_recycler_take(&client->recycler, tensor->bytes) : tensor->data;
+  if (!dense) return pjrt_error_no_memory(tensor->bytes);
+  gather(dense, request->data, rank, tensor->dims, strides, piece);
+  convert_narrow(tensor, dense, true);
+  if (!client->gpu) return NULL;
+  pjrt_error_t *error = transfer(client, *tensor, on_host(*tensor, dense));
+  pjrt_recycler_give(&client->recycler, dense, tensor->bytes);
+  return error;
 }
 
 pjrt_error_t *pjrt_buffer_upload(pjrt_upload_t *request) {
@@ -122,19 +173,11 @@ pjrt_error_t *pjrt_buffer_upload(pjrt_upload_t *request) {
   if (type.rank) memcpy(type.dims, request->dims.items, type.rank * sizeof *type.dims);
   pjrt_error_t *error = pjrt_buffer_create(request->client, &type, &request->out_buffer);
   if (error) return error;
-
-  // The last axes, as far as they are dense, are copied as one piece.
   const frit_tensor_t *tensor = &request->out_buffer->tensor;
-  const int64_t *strides = request->byte_strides.items;
-  int rank = type.rank;
-  size_t piece = frit_dtype_size(type.dtype);
-  while (rank && (!request->byte_strides.count || type.dims[rank - 1] == 1 ||
-                  strides[rank - 1] == (int64_t)piece))
-    piece *= type.dims[--rank];
-  if (tensor->bytes) gather(tensor->data, request->data, rank, type.dims, strides, piece);
-  convert_narrow(tensor, tensor->data, true);
+  if (tensor->bytes) error = fill(request, tensor);
+  if (error) pjrt_buffer_release(request->out_buffer);
   request->out_event = PJRT_READY_EVENT;
-  return NULL;
+  return error;
 }
 
 pjrt_error_t *pjrt_buffer_download(pjrt_download_t *request) {
@@ -149,9 +192,10 @@ pjrt_error_t *pjrt_buffer_download(pjrt_download_t *request) {
                       frit_tensor_type(tensor).text, request->size);
   pjrt_error_t *error = pjrt_buffer_pin(request->buffer);
   if (error) return error;
-  convert_narrow(tensor, memcpy(request->data, tensor->data, tensor->bytes), false);
+  error = transfer(request->buffer->client, on_host(*tensor, request->data), *tensor);
+  if (!error) convert_narrow(tensor, request->data, false);
   pjrt_buffer_unpin(request->buffer);
-  return NULL;
+  return error;
 }
 
 pjrt_error_t *pjrt_buffer_copy(pjrt_copy_t *request) {
@@ -159,7 +203,10 @@ pjrt_error_t *pjrt_buffer_copy(pjrt_copy_t *request) {
   pjrt_error_t *error = pjrt_buffer_pin(source);
   if (error) return error;
   error = pjrt_buffer_create(source->client, &source->tensor, &request->out_buffer);
-  if (!error) memcpy(request->out_buffer->tensor.data, source->tensor.data, source->tensor.bytes);
+  if (!error) {
+    error = transfer(source->client, request->out_buffer->tensor, source->tensor);
+    if (error) pjrt_buffer_release(request->out_buffer);
+  }
   pjrt_buffer_unpin(source);
   return error;
 }
@@ -184,6 +231,11 @@ pjrt_error_t *pjrt_buffer_delete(pjrt_query_t *query) {
 
 pjrt_error_t *pjrt_buffer_is_deleted(pjrt_query_t *query) {
   query->flag = is_deleted(query->object);
+  return NULL;
+}
+
+pjrt_error_t *pjrt_buffer_is_on_cpu(pjrt_query_t *query) {
+  query->flag = !((const pjrt_buffer_t *)query->object)->client->gpu;
   return NULL;
 }
 

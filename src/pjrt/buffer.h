@@ -1,4 +1,5 @@
-// Buffers: dense, row-major tensors in host memory, which change only once they are donated.
+// Buffers: dense, row-major tensors in the device's memory, which change only once they are
+// donated.
 #ifndef FRIT_PJRT_BUFFER_H
 #define FRIT_PJRT_BUFFER_H
 
@@ -31,6 +32,7 @@ pjrt_error_t *pjrt_buffer_copy(pjrt_copy_t *request);
 pjrt_error_t *pjrt_buffer_destroy(pjrt_query_t *query);
 pjrt_error_t *pjrt_buffer_delete(pjrt_query_t *query);
 pjrt_error_t *pjrt_buffer_is_deleted(pjrt_query_t *query);
+pjrt_error_t *pjrt_buffer_is_on_cpu(pjrt_query_t *query);
 pjrt_error_t *pjrt_buffer_type(pjrt_query_t *query);
 pjrt_error_t *pjrt_buffer_dims(pjrt_query_t *query);
 pjrt_error_t *pjrt_buffer_size(pjrt_query_t *query);

@@ -31,19 +31,28 @@ pjrt_error_t *pjrt_client_create(pjrt_client_create_t *request) {
   pjrt_client_t *client = calloc(1, sizeof *client);
   if (!client) return pjrt_error_no_memory(sizeof *client);
   int64_t threads = option(request, "threads");
-  frit_device_options_t options = {.threads = threads == (int)threads ? (int)threads : INT_MAX};
+  frit_device_options_t options = {.threads = threads == (int)threads ? (int)threads : INT_MAX,
+                                   .kind = (frit_device_kind_t)option(request, "kind"),
+                                   .number = (int)option(request, "number")};
   frit_error_t error;
   if (frit_device_create(&options, &client->device, &error)) {
     free(client);
     return pjrt_error_from(&error);
   }
   client->self = client;
+  if (options.kind != FRIT_DEVICE_CPU) client->gpu = frit_device_info(client->device);
   void *handler = (void *)(intptr_t)option(request, "callback_handler");
   if (handler) client->handler = (frit_handler_t){PJRT_CALLBACK_TARGET, serve_callback, handler};
   atomic_init(&client->references, 1);
   // JAX's persistent cache is keyed on this.
   snprintf(client->version, sizeof client->version, "Frit %s (%016" PRIx64 ")", frit_version(),
            frit_compiler_fingerprint());
+  const frit_device_info_t *gpu = client->gpu;
+  size_t length = strlen(client->version);
+  if (gpu)
+    snprintf(client->version + length, sizeof client->version - length,
+             " for %s on %s (%d, %d, %d)", gpu->processor, gpu->name, gpu->cores, gpu->threads,
+             gpu->shared_bytes);
   pjrt_recycler_initialize(&client->recycler);
   request->out_client = client;
   return NULL;
@@ -69,6 +78,13 @@ pjrt_error_t *pjrt_client_destroy(pjrt_query_t *query) {
 pjrt_error_t *pjrt_client_version(pjrt_query_t *query) {
   const pjrt_client_t *client = query->object;
   query->list = (pjrt_list_t){client->version, strlen(client->version)};
+  return NULL;
+}
+
+pjrt_error_t *pjrt_client_device_kind(pjrt_query_t *query) {
+  const pjrt_client_t *client = query->object;
+  const char *kind = client->gpu ? client->gpu->name : "frit";
+  query->list = (pjrt_list_t){kind, strlen(kind)};
   return NULL;
 }
 

@@ -1,7 +1,8 @@
 // Compiles, loads and serialises executables.
 //
-// A tiny program starts on the VM. Once its calls there have taken about as long as compiling it to
-// native code would, it is compiled, so the total is within about twice the best in hindsight.
+// On the CPU a tiny program starts on the VM. Once its calls there have taken about as long as
+// compiling it to native code would, it is compiled, so the total is within about twice the best in
+// hindsight.
 #include "pjrt/executable.h"
 
 #include <stdlib.h>
@@ -12,14 +13,15 @@
 // About what LLVM takes for a program, and for each dispatch in it.
 enum { PROGRAM_NANOSECONDS = 2000000, DISPATCH_NANOSECONDS = 2000000, MODULE_ALIGNMENT = 64 };
 
-static frit_code_t compile(pjrt_list_t program, frit_target_t target, pjrt_tier_t *tier,
-                           frit_error_t *error) {
+static frit_code_t compile(const pjrt_client_t *client, pjrt_list_t program, frit_target_t target,
+                           pjrt_tier_t *tier, frit_error_t *error) {
   frit_source_t source = {"program", program.items, program.count};
   frit_compile_options_t options = {.target = target,
                                     .function = "main",
                                     .strips = true,
                                     .keeps_tokens = true,
-                                    .host_targets = PJRT_CALLBACK_TARGET};
+                                    .host_targets = PJRT_CALLBACK_TARGET,
+                                    .device = client->gpu};
   return frit_compile(&source, &options, &tier->module, error);
 }
 
@@ -30,6 +32,7 @@ static frit_code_t load(const pjrt_client_t *client, pjrt_tier_t *tier, frit_err
 }
 
 static void unload(pjrt_tier_t *tier) {
+  frit_context_release(tier->idle);
   frit_instance_release(tier->instance);
   frit_module_release(tier->module);
   free(tier->bytes);
@@ -45,7 +48,8 @@ static pjrt_list_t bytes_of(const pjrt_tier_t *tier) {
 void pjrt_executable_warm(pjrt_executable_t *executable, int64_t nanoseconds) {
   int64_t patience = atomic_fetch_sub(&executable->patience_nanoseconds, nanoseconds);
   if (patience <= 0 || patience > nanoseconds) return;
-  if (!compile(bytes_of(&executable->first), FRIT_TARGET_CPU, &executable->native, NULL) &&
+  if (!compile(executable->client, bytes_of(&executable->first), FRIT_TARGET_CPU,
+               &executable->native, NULL) &&
       !load(executable->client, &executable->native, NULL))
     atomic_store(&executable->current, &executable->native);
 }
@@ -120,7 +124,11 @@ static pjrt_error_t *create(pjrt_client_t *client, pjrt_tier_t *tier,
 pjrt_error_t *pjrt_executable_compile(pjrt_compile_t *request) {
   pjrt_tier_t tier = {0};
   frit_error_t failure;
-  if (compile(request->program->code, FRIT_TARGET_QUICK, &tier, &failure))
+  const frit_device_info_t *gpu = request->client->gpu;
+  frit_target_t target = !gpu                            ? FRIT_TARGET_QUICK
+                         : gpu->kind == FRIT_DEVICE_CUDA ? FRIT_TARGET_CUDA
+                                                         : FRIT_TARGET_VULKAN;
+  if (compile(request->client, request->program->code, target, &tier, &failure))
     return pjrt_error_from(&failure);
   return create(request->client, &tier, &request->out_executable);
 }

@@ -4,12 +4,13 @@
 
 #include "pjrt/client.h"
 
-// A program in one form: code for the VM, or native code.
+// A program in one form: code for the VM, for the CPU or for a GPU.
 typedef struct pjrt_tier {
   void *bytes;  // of a module that was deserialised, or NULL
   frit_module_t *module;
   frit_instance_t *instance;
   atomic_size_t workspace_bytes;  // as the first call measured them
+  frit_context_t *_Atomic idle;   // on a GPU, where it holds the recorded commands
 } pjrt_tier_t;
 
 struct pjrt_executable {

@@ -1,5 +1,6 @@
 // One call of an executable, on the calling thread. All that a call writes is its own, so calls
-// need no lock, may be nested in callbacks, and leave no workspace behind in the executable.
+// need no lock, may be nested in callbacks, and on the CPU leave no workspace behind in the
+// executable.
 #include <stdlib.h>
 #include <time.h>
 
@@ -39,21 +40,23 @@ static pjrt_error_t *call(const pjrt_execute_t *request, frit_tensor_t *tensors)
   pjrt_recycler_t *recycler = &executable->client->recycler;
   pjrt_tier_t *tier = atomic_load(&executable->current);
   frit_error_t failure;
-  frit_context_t *context;
-  if (frit_context_create(tier->instance, NULL, &context, &failure))
+  bool is_gpu = executable->client->gpu;
+  frit_context_t *context = is_gpu ? atomic_exchange(&tier->idle, NULL) : NULL;
+  if (!context && frit_context_create(tier->instance, NULL, &context, &failure))
     return pjrt_error_from(&failure);
   frit_tensor_t *results = tensors + signature->input_count;
   hand_over(request, frit_context_build(context), results);
   size_t bytes = atomic_load(&tier->workspace_bytes);
-  if (!bytes && !frit_context_measure(context, tensors, signature->input_count, results,
-                                      signature->result_count, NULL))
+  if (!is_gpu && !bytes &&
+      !frit_context_measure(context, tensors, signature->input_count, results,
+                            signature->result_count, NULL))
     atomic_store(&tier->workspace_bytes, bytes = frit_context_workspace(context));
   // Whatever went wrong so far, the call meets again and reports.
   void *workspace = bytes ? pjrt_recycler_take(recycler, bytes) : NULL;
   if (workspace) frit_context_lend(context, workspace, bytes);
   frit_code_t code = frit_context_call(context, tensors, signature->input_count, results,
                                        signature->result_count, &failure);
-  frit_context_release(context);
+  frit_context_release(is_gpu ? atomic_exchange(&tier->idle, context) : context);
   if (workspace) pjrt_recycler_give(recycler, workspace, bytes);
   return code ? pjrt_error_from(&failure) : NULL;
 }

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -13,6 +14,8 @@ from jax._src.interpreters import mlir
 from jax._src.lib import xla_client
 
 from . import PLATFORM, _callbacks, _contexts, _lowering
+
+_KINDS = ("cpu", "vulkan", "cuda")  # in the order of `frit_device_kind_t`
 
 
 def _allow_persistent_cache() -> None:
@@ -55,8 +58,17 @@ def create_client(library: Path) -> Any:
     threads = os.environ.get("FRIT_THREADS") or "0"
     if not threads.isdecimal():
         raise ValueError(f"FRIT_THREADS must be a number, but is {threads!r}")
+    device = os.environ.get("FRIT_DEVICE") or "cpu"
+    if not re.fullmatch(r"cpu|(vulkan|cuda)(:[0-9]{1,4})?", device):
+        raise ValueError(f"FRIT_DEVICE is cpu, vulkan, cuda, vulkan:N or cuda:N, not {device!r}")
+    kind, _, number = device.partition(":")
     _install(library)
-    options = {"threads": int(threads), "callback_handler": _callbacks.HANDLER_ADDRESS}
+    options = {
+        "kind": _KINDS.index(kind),
+        "number": int(number or 0),
+        "threads": int(threads),
+        "callback_handler": _callbacks.HANDLER_ADDRESS,
+    }
     client = xla_bridge.make_pjrt_c_api_client(PLATFORM, options)
     # JAX hands a callback its arguments on the CPU's back end, but starts only those listed.
     if "cpu" not in (config.jax_platforms.value or "cpu").split(","):

@@ -33,6 +33,7 @@ class _Tensor(ctypes.Structure):
         ("dims", ctypes.c_int64 * 20),
         ("data", ctypes.c_void_p),
         ("bytes", ctypes.c_size_t),
+        ("is_on_device", ctypes.c_bool),
     )
 
 
