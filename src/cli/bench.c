@@ -1,5 +1,4 @@
 // `frit bench`: times whole calls and then, if asked, each dispatch.
-#include <cjson/cJSON.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -8,6 +7,7 @@
 #include "cli/progress.h"
 #include "cli/results.h"
 #include "cli/text.h"
+#include "cli/trace.h"
 #include "cli/verbs.h"
 
 enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 1 << 16 };
@@ -136,10 +136,6 @@ static void print_text(cli_command_t *command, const cli_call_t *call, const fig
   if (figures->rows) print_profile(command, figures);
 }
 
-static void add_text(cli_command_t *command, cJSON *object, const char *key, const char *text) {
-  cJSON_AddStringToObject(object, key, cli_escape(command, text, CLI_FOR_CJSON));
-}
-
 static void add_profile(cli_command_t *command, cJSON *list, const figures_t *figures) {
   for (const profile_row_t *row = figures->rows; row < figures->rows + figures->row_count; row++) {
     cJSON *item = cJSON_CreateObject();
@@ -149,18 +145,18 @@ static void add_profile(cli_command_t *command, cJSON *list, const figures_t *fi
     cJSON_AddNumberToObject(item, "calls", row->launches);
     cJSON_AddNumberToObject(item, "gflops_per_s", row->gflops);
     cJSON_AddNumberToObject(item, "gb_per_s", row->gigabytes);
-    add_text(command, item, "workload", row->dispatch->workload);
+    cli_json_add_text(command, item, "workload", row->dispatch->workload);
     cJSON_AddNumberToObject(item, "line", row->dispatch->line);
-    add_text(command, item, "description", row->dispatch->description);
+    cli_json_add_text(command, item, "description", row->dispatch->description);
     cJSON_AddItemToArray(list, item);
   }
 }
 
 static void print_json(cli_command_t *command, const cli_call_t *call, const figures_t *figures) {
-  cJSON *root = cJSON_CreateObject();
-  add_text(command, root, "function", call->signature->name);
-  add_text(command, root, "device", frit_device_info(call->program.device)->name);
-  add_text(command, root, "processor", frit_context_build(call->context)->processor);
+  cJSON *root = cli_json_own(command, cJSON_CreateObject());
+  cli_json_add_text(command, root, "function", call->signature->name);
+  cli_json_add_text(command, root, "device", frit_device_info(call->program.device)->name);
+  cli_json_add_text(command, root, "processor", frit_context_build(call->context)->processor);
   cJSON_AddNumberToObject(root, "threads", frit_device_threads(call->program.device));
   cJSON_AddNumberToObject(root, "calls", (double)figures->calls);
   cJSON_AddNumberToObject(root, "median_ms", figures->median_ms);
@@ -175,11 +171,7 @@ static void print_json(cli_command_t *command, const cli_call_t *call, const fig
   for (frit_phase_t phase = 0; phase < FRIT_PHASE_COUNT; phase++)
     cJSON_AddNumberToObject(phases, frit_phase_name(phase), phase_ms(call, phase));
   if (figures->rows) add_profile(command, cJSON_AddArrayToObject(root, "profile"), figures);
-  char *text = cJSON_PrintUnformatted(root);
-  cJSON_Delete(root);
-  if (!text) cli_fail(command, NULL, "out of memory");
-  puts(text);
-  cJSON_free(text);
+  puts(cli_json_print(command, root));
 }
 
 void cli_bench(cli_command_t *command, const cli_options_t *options) {
@@ -193,7 +185,8 @@ void cli_bench(cli_command_t *command, const cli_options_t *options) {
     figures.compile_ms += phase_ms(&call, phase);
   sample(command, &timed, &figures);
   if (options->profiles) profile(command, &timed, &figures);
-  cli_call_fetch(command, &call, &timed);
+  cli_output_t *trace =
+      options->trace_path ? cli_trace_write(command, &timed, options->trace_path) : NULL;
   cli_progress_hide(command);
   if (options->prints_json) {
     print_json(command, &call, &figures);
@@ -201,4 +194,5 @@ void cli_bench(cli_command_t *command, const cli_options_t *options) {
     print_text(command, &call, &figures);
   }
   cli_results_save(command, &call);
+  if (trace) cli_output_commit(command, trace);
 }

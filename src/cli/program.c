@@ -12,11 +12,13 @@ static void release_module(void *module) { frit_module_release(module); }
 static void release_instance(void *instance) { frit_instance_release(instance); }
 static void release_context(void *context) { frit_context_release(context); }
 
-double cli_milliseconds(void) {
+int64_t cli_nanoseconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
+
+double cli_milliseconds(void) { return (double)cli_nanoseconds() / 1e6; }
 
 static void show_phase(void *command, frit_phase_t phase) {
   cli_progress_show(command, "compiling (%s)", frit_phase_name(phase));

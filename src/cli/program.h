@@ -37,6 +37,7 @@ void cli_call_run(cli_command_t *command, const cli_call_t *call);
 cli_call_t cli_call_on_device(cli_command_t *command, const cli_call_t *call);
 void cli_call_fetch(cli_command_t *command, const cli_call_t *call, const cli_call_t *on_device);
 
+int64_t cli_nanoseconds(void);
 double cli_milliseconds(void);
 
 #endif  // FRIT_CLI_PROGRAM_H

@@ -2,8 +2,9 @@
 //   {"NAME": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]}, "__metadata__": {...}}
 #include "cli/safetensors.h"
 
-#include <cjson/cJSON.h>
 #include <string.h>
+
+#include "cli/text.h"
 
 static const char *const codes[FRIT_DTYPE_COUNT] = {[FRIT_I1] = "BOOL",
                                                     [FRIT_I8] = "I8",
@@ -24,8 +25,6 @@ static const char *const codes[FRIT_DTYPE_COUNT] = {[FRIT_I1] = "BOOL",
                                                     [FRIT_F32] = "F32",
                                                     [FRIT_F64] = "F64",
                                                     [FRIT_C64] = "C64"};
-
-static void release_json(void *json) { cJSON_Delete(json); }
 
 // The count of the sizes in a JSON array, or -1 if it has too many or anything else.
 static int read_sizes(const cJSON *array, int most, int64_t *out_sizes) {
@@ -72,7 +71,7 @@ frit_parameter_t *cli_safetensors_parse(cli_command_t *command, const cli_file_t
   cJSON *header = length <= file->length - sizeof length
                       ? cJSON_ParseWithLength(file->bytes + sizeof length, length)
                       : NULL;
-  cli_defer(command, release_json, header);
+  cli_json_own(command, header);
   if (!header || !cJSON_IsObject(header))
     cli_fail(command, file->name, "not a safetensors file, or one whose header is damaged");
   frit_parameter_t *parameters = CLI_NEW(command, frit_parameter_t, cJSON_GetArraySize(header));

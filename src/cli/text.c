@@ -31,3 +31,21 @@ const char *cli_escape(cli_command_t *command, const char *name, cli_reader_t re
   }
   return text;
 }
+
+static void release_json(void *root) { cJSON_Delete(root); }
+
+cJSON *cli_json_own(cli_command_t *command, cJSON *root) {
+  cli_defer(command, release_json, root);
+  return root;
+}
+
+void cli_json_add_text(cli_command_t *command, cJSON *object, const char *key, const char *name) {
+  cJSON_AddStringToObject(object, key, cli_escape(command, name, CLI_FOR_CJSON));
+}
+
+const char *cli_json_print(cli_command_t *command, const cJSON *root) {
+  char *text = cJSON_PrintUnformatted(root);
+  if (!text) cli_fail(command, NULL, "out of memory");
+  cli_defer(command, cJSON_free, text);
+  return text;
+}

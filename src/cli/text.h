@@ -2,6 +2,8 @@
 #ifndef FRIT_CLI_TEXT_H
 #define FRIT_CLI_TEXT_H
 
+#include <cjson/cJSON.h>
+
 #include "cli/command.h"
 
 typedef enum cli_reader { CLI_FOR_TERMINAL, CLI_FOR_CJSON, CLI_FOR_GRAPHVIZ } cli_reader_t;
@@ -9,5 +11,10 @@ typedef enum cli_reader { CLI_FOR_TERMINAL, CLI_FOR_CJSON, CLI_FOR_GRAPHVIZ } cl
 // A byte that is not UTF-8 becomes \xNN, and so does a control character, except for cJSON, which
 // escapes those itself. For Graphviz the result can stand between double quotes.
 const char *cli_escape(cli_command_t *command, const char *name, cli_reader_t reader);
+
+// Has the command delete a tree, which may be NULL.
+cJSON *cli_json_own(cli_command_t *command, cJSON *root);
+void cli_json_add_text(cli_command_t *command, cJSON *object, const char *key, const char *name);
+const char *cli_json_print(cli_command_t *command, const cJSON *root);
 
 #endif  // FRIT_CLI_TEXT_H

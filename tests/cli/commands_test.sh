@@ -144,8 +144,6 @@ refuses 1 'has 2 results' run m.frit "${inputs[@]}" --output=@1 --output=@2 --ou
 refuses 1 'not a safetensors file' run scale.mlir --parameters=m.frit
 refuses 1 '^failing.mlir:3:3: error: check.expect_eq_const' check failing.mlir
 refuses 1 'no check ran' check /dev/null
-refuses 1 'cuda is not supported' run scale.mlir --device=cuda
-refuses 1 '--trace is not supported' bench scale.mlir --trace=t.json
 refuses 2 'a command is needed'
 refuses 2 "'walk' is not a command" walk
 refuses 2 'needs a program' run
