@@ -11,7 +11,9 @@
 extern "C" {
 #endif
 
-// MLIR as text or bytecode, or a module that has kept its source.
+// MLIR as text or bytecode, or a module that has kept its source. A text may hold several programs,
+// between lines of "// -----". If several have a `main`, each takes the name of its module, less
+// any "jit_".
 typedef struct frit_source {
   const char *name;  // for diagnostics
   const void *bytes;

@@ -91,12 +91,16 @@ const char *frit_cache_entry(frit_job_t *job, const frit_source_t *source,
                   options->platform_index, destinations->count, options->function != NULL,
                   options->function ? options->function : ""));
   add_field(job, &key, options->host_targets ? options->host_targets : "");
+  add_field(job, &key, options->sizes ? options->sizes : "");
+  // These have all that matters of the device and the triple.
   for (int i = 0; i < destinations->count; i++) {
     const frit_processor_t *processor = &destinations->items[i].processor;
     add_field(job, &key,
-              frit_format(job, "%s %s %d %" PRId64 " %" PRId64 " %" PRId64, processor->name,
-                          processor->features, processor->cores, processor->l1_bytes,
-                          processor->l2_bytes, processor->l3_bytes));
+              frit_format(job, "%s %s %s %d %d %d %d %" PRId64 " %" PRId64 " %" PRId64,
+                          destinations->items[i].architecture, processor->name, processor->features,
+                          processor->threads, processor->shared_bytes, processor->has_tensor_cores,
+                          processor->cores, processor->l1_bytes, processor->l2_bytes,
+                          processor->l3_bytes));
   }
   for (int i = 0; i < options->parameter_count; i++) {
     add_field(job, &key, options->parameters[i].name);

@@ -22,6 +22,11 @@ const char *frit_phase_name(frit_phase_t phase) {
   return (unsigned)phase < FRIT_PHASE_COUNT ? names[phase] : NULL;
 }
 
+static void begin_phase(const frit_compilation_t *compilation, frit_phase_t phase) {
+  const frit_compile_options_t *options = &compilation->options;
+  if (options->on_phase) options->on_phase(options->context, phase);
+}
+
 // Counts the time since the last phase ended, and says whether this is the phase to print.
 static bool end_phase(frit_compilation_t *compilation, frit_phase_t phase) {
   int64_t now = frit_machine_nanoseconds();
@@ -58,70 +63,140 @@ static void unwrap_module(frit_compilation_t *compilation) {
   compilation->options.embeds_parameters = true;
 }
 
-static const char **choose_functions(frit_compilation_t *compilation, int *out_count) {
-  frit_job_t *job = &compilation->job;
-  const frit_mlir_op_t *program = compilation->program;
-  const char *wanted = compilation->options.function;
-  int count;
-  const char **names = frit_import_function_names(job, program, &count);
-  bool has_main = frit_import_argument_count(job, program, "main") >= 0;
-  if (!wanted &&
-      (compilation->imports_checks ? has_main
-                                   : compilation->options.picks_entry && (has_main || count > 1)))
-    wanted = "main";
-  FRIT_LIST(const char *) chosen = {0};
-  frit_text_t all = {0};
-  for (int i = 0; i < count; i++) {
-    frit_text_print(job, &all, "%s @%s", i ? "," : "; the public ones are", names[i]);
-    if (wanted) continue;
-    if (compilation->imports_checks && frit_import_argument_count(job, program, names[i])) continue;
-    FRIT_PUSH(job, chosen, names[i]);
+// The end of the next line that is "// -----", or else of the text.
+static const char *end_of_part(const char *start, const char *end) {
+  static const char marker[] = "\n// -----";
+  while ((start = memmem(start, (size_t)(end - start), marker, strlen(marker)))) {
+    start += strlen(marker);
+    if (start == end || *start == '\n' || *start == '\r') return start;
   }
-  if (wanted && frit_import_argument_count(job, program, wanted) < 0)
-    frit_fail(job, FRIT_INVALID, "there is no function @%s%s", wanted, count ? all.bytes : "");
-  if (wanted) FRIT_PUSH(job, chosen, wanted);
-  if (!chosen.count && !compilation->imports_checks)
-    frit_fail(job, FRIT_INVALID, "the program has no public function");
-  *out_count = chosen.count;
-  return chosen.items;
+  return end;
 }
 
-// A serialised export lists its platforms, and bare MLIR does not.
-static int platform_index(const frit_compilation_t *compilation) {
-  const frit_mlir_attribute_t *platforms =
-      frit_mlir_find(&compilation->program->attributes, "jax.platforms");
+// A text may have several programs. Each follows blank lines, so that its locations are right.
+static void read_parts(frit_compilation_t *compilation) {
+  frit_job_t *job = &compilation->job;
+  const char *start = compilation->source.bytes, *end = start + compilation->source.length;
+  bool is_whole = start == end || compilation->imports_checks ||
+                  memchr(start, '\0', FRIT_MIN(compilation->source.length, 256));
+  size_t lines = 0;
+  do {
+    size_t length = (size_t)((is_whole ? end : end_of_part(start, end)) - start);
+    char *text = lines ? frit_allocate(job, lines + length, 1) : NULL;
+    if (text) memcpy((char *)memset(text, '\n', lines) + lines, start, length);
+    const frit_mlir_op_t *part = frit_mlir_read(job, text ? text : start, lines + length);
+    FRIT_PUSH(job, compilation->parts, part);
+    for (size_t i = 0; start + length < end && i < length; i++) lines += start[i] == '\n';
+    start += length;
+  } while (start < end);
+}
+
+typedef struct choice {
+  const frit_mlir_op_t *part;
+  const char *symbol, *name;  // in the part, and in the module
+} choice_t;
+typedef FRIT_LIST(choice_t) choices_t;
+
+// Where several parts have a `main`, each takes the name of its part, less JAX's prefix.
+static choices_t public_functions(frit_compilation_t *compilation) {
+  frit_job_t *job = &compilation->job;
+  choices_t all = {0};
+  int mains = 0;
+  for (int p = 0; p < compilation->parts.count; p++) {
+    int count;
+    const char **names = frit_import_function_names(job, compilation->parts.items[p], &count);
+    for (int i = 0; i < count; i++) {
+      FRIT_PUSH(job, all, (choice_t){compilation->parts.items[p], names[i], names[i]});
+      mains += strcmp(names[i], "main") == 0;
+    }
+  }
+  frit_table_t parts = {0};
+  for (choice_t *choice = all.items; all.count && choice < all.items + all.count; choice++) {
+    const frit_mlir_attribute_t *title = frit_mlir_find(&choice->part->attributes, "sym_name");
+    if (mains > 1 && strcmp(choice->name, "main") == 0 && title && title->text)
+      choice->name = title->text + (strncmp(title->text, "jit_", 4) ? 0 : 4);
+    void **part = frit_table_place(job, &parts, choice->name, strlen(choice->name));
+    if (*part && *part != choice->part)
+      frit_fail(job, FRIT_INVALID, "two parts of the program have a function @%s", choice->name);
+    *part = (void *)choice->part;
+  }
+  return all;
+}
+
+static choices_t choose_functions(frit_compilation_t *compilation) {
+  frit_job_t *job = &compilation->job;
+  const frit_mlir_op_t *first = compilation->parts.items[0];
+  const char *wanted = compilation->options.function;
+  choices_t all = public_functions(compilation), chosen = {0};
+  bool has_main = frit_import_argument_count(job, first, "main") >= 0;
+  if (!wanted && (compilation->imports_checks
+                      ? has_main
+                      : compilation->options.picks_entry && (has_main || all.count > 1)))
+    wanted = "main";
+  frit_text_t names = {0};
+  for (int i = 0; i < all.count; i++) {
+    choice_t choice = all.items[i];
+    frit_text_print(job, &names, "%s @%s", i ? "," : "; the public ones are", choice.name);
+    if (wanted ? strcmp(wanted, choice.name) == 0 && !chosen.count
+               : !compilation->imports_checks ||
+                     !frit_import_argument_count(job, choice.part, choice.symbol))
+      FRIT_PUSH(job, chosen, choice);
+  }
+  if (wanted && !chosen.count) {  // a private function will do
+    if (compilation->parts.count > 1 || frit_import_argument_count(job, first, wanted) < 0)
+      frit_fail(job, FRIT_INVALID, "there is no function @%s%s", wanted,
+                all.count ? names.bytes : "");
+    FRIT_PUSH(job, chosen, (choice_t){first, wanted, wanted});
+  }
+  if (!chosen.count && !compilation->imports_checks)
+    frit_fail(job, FRIT_INVALID, "the program has no public function");
+  return chosen;
+}
+
+// A serialised export lists its platforms, and bare MLIR does not. The CPU's lowering suits every
+// target, since it calls none of a GPU's libraries.
+static int platform_index(const frit_mlir_op_t *part, int otherwise) {
+  const frit_mlir_attribute_t *platforms = frit_mlir_find(&part->attributes, "jax.platforms");
   for (int i = 0; platforms && i < platforms->count; i++) {
     const char *name = platforms->items[i].text;
     if (name && strcmp(name, "cpu") == 0) return i;
   }
-  return compilation->options.platform_index;
+  return otherwise;
 }
 
 static void import_functions(frit_compilation_t *compilation) {
   frit_job_t *job = &compilation->job;
   const frit_compile_options_t *options = &compilation->options;
   frit_contents_t *contents = &compilation->contents;
-  const char **names = choose_functions(compilation, &contents->function_count);
-  compilation->functions = FRIT_NEW(job, frit_graph_function_t *, contents->function_count);
-  compilation->checks = FRIT_NEW(job, frit_import_checks_t, contents->function_count);
-  contents->functions = FRIT_NEW(job, frit_module_function_t, contents->function_count);
+  choices_t chosen = choose_functions(compilation);
+  contents->function_count = chosen.count;
+  compilation->functions = FRIT_NEW(job, frit_graph_function_t *, chosen.count);
+  compilation->checks = FRIT_NEW(job, frit_import_checks_t, chosen.count);
+  compilation->symbols = FRIT_NEW(job, const frit_import_symbol_t *, chosen.count);
+  contents->functions = FRIT_NEW(job, frit_module_function_t, chosen.count);
+  frit_import_sizes_t sizes = frit_import_parse_sizes(job, options->sizes);
   frit_binder_t binder;
   frit_binder_initialize(&binder, job, options->parameters, options->parameter_count);
-  for (int i = 0; i < contents->function_count; i++) {
+  for (int i = 0; i < chosen.count; i++) {
+    choice_t choice = chosen.items[i];
     frit_import_options_t how = {
         .simplifies = !options->is_unoptimized,
         .is_weight = frit_binder_bind,
         .context = &binder,
-        .platform_index = platform_index(compilation),
+        .platform_index = platform_index(choice.part, options->platform_index),
         .keeps_tokens = options->keeps_tokens,
         .host_targets = options->host_targets,
-        .checks = compilation->imports_checks ? &compilation->checks[i] : NULL};
-    compilation->functions[i] = frit_import_function(job, compilation->program, names[i], &how);
+        .checks = compilation->imports_checks ? &compilation->checks[i] : NULL,
+        .sizes = sizes.given.count ? &sizes : NULL};
+    compilation->functions[i] = frit_import_function(job, choice.part, choice.symbol, &how);
+    compilation->functions[i]->name = choice.name;
+    compilation->symbols[i] = sizes.symbols;
     job->place = (frit_location_t){0};
     contents->functions[i] =
         frit_write_function(job, compilation->functions[i], frit_binder_end_function(&binder));
   }
   frit_binder_finish(&binder);
+  frit_import_check_sizes(job, &sizes);
 }
 
 static void list_graphs(frit_compilation_t *compilation) {
@@ -145,6 +220,7 @@ static void generate(frit_compilation_t *compilation, const frit_destination_t *
   const frit_processor_t *processor = &destination->processor;
   int count = compilation->contents.function_count;
 
+  begin_phase(compilation, FRIT_PHASE_PLAN);
   frit_plan_t **plans = FRIT_NEW(job, frit_plan_t *, count);
   for (int i = 0; i < count; i++) plans[i] = frit_plan_create(compilation->functions[i], processor);
   if (end_phase(compilation, FRIT_PHASE_PLAN)) {
@@ -152,6 +228,7 @@ static void generate(frit_compilation_t *compilation, const frit_destination_t *
     return;
   }
 
+  begin_phase(compilation, FRIT_PHASE_LOOP);
   frit_loop_t *loop = frit_loop_create(job, processor);
   frit_lowered_t *lowered = FRIT_NEW(job, frit_lowered_t, count);
   for (int i = 0; i < count; i++) lowered[i] = frit_lower(loop, plans[i]);
@@ -160,6 +237,7 @@ static void generate(frit_compilation_t *compilation, const frit_destination_t *
     return;
   }
 
+  begin_phase(compilation, FRIT_PHASE_CODE);
   if (compilation->listed != FRIT_PHASE_CODE) listing = NULL;
   frit_image_t image = processor->is_vm || processor->threads ? frit_emit_vm(loop, listing)
                                                               : frit_emit_native(loop, listing);
@@ -172,6 +250,7 @@ static void assemble(frit_compilation_t *compilation) {
   frit_job_t *job = &compilation->job;
   const frit_compile_options_t *options = &compilation->options;
   frit_contents_t *contents = &compilation->contents;
+  begin_phase(compilation, FRIT_PHASE_MODULE);
   if (!options->strips)
     contents->source = (frit_blob_t){compilation->source.bytes, compilation->source.length};
   if (options->embeds_parameters)
@@ -210,16 +289,17 @@ static void run_passes(void *context) {
   frit_job_t *job = &compilation->job;
   const frit_source_t *source = &compilation->source;
   const frit_compile_options_t *options = &compilation->options;
+  begin_phase(compilation, FRIT_PHASE_READ);
   if (frit_is_module(source->bytes, source->length)) unwrap_module(compilation);
   frit_destinations_t destinations = frit_destinations_choose(job, options);
   const char *entry = frit_cache_entry(job, source, options, &destinations);
   compilation->module = entry ? frit_cache_load(entry) : NULL;
   compilation->times.was_cached = compilation->module;
-  if (!compilation->module)
-    compilation->program = frit_mlir_read(job, source->bytes, source->length);
+  if (!compilation->module) read_parts(compilation);
   end_phase(compilation, FRIT_PHASE_READ);
   if (compilation->module) return;
 
+  begin_phase(compilation, FRIT_PHASE_GRAPH);
   import_functions(compilation);
   if (end_phase(compilation, FRIT_PHASE_GRAPH)) list_graphs(compilation);
   if (compilation->listed == FRIT_PHASE_GRAPH || !compilation->contents.function_count) return;

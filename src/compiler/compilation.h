@@ -15,9 +15,10 @@ typedef struct frit_compilation {
 
   frit_job_t job;
   frit_module_t *rebuilt;  // whose source this is
-  const frit_mlir_op_t *program;
-  frit_graph_function_t **functions;  // like contents.functions, as is `checks`
+  FRIT_LIST(const frit_mlir_op_t *) parts;
+  frit_graph_function_t **functions;  // like contents.functions, as are the next two
   frit_import_checks_t *checks;
+  const frit_import_symbol_t **symbols;  // each is NULL unless sizes are given
   frit_contents_t contents;
   frit_text_t listing;
   frit_compile_times_t times;

@@ -3,6 +3,7 @@
 
 #include "import/arithmetic.h"
 #include "import/build.h"
+#include "import/given.h"
 #include "import/rules.h"
 
 // Each pass builds on the facts about symbols that the one before it learnt. Any pass is right.
@@ -77,27 +78,34 @@ int frit_import_argument_count(frit_job_t *job, const frit_mlir_op_t *program, c
   return -1;
 }
 
+#define FRIT_WRAPPED "_wrapped_jax_export_main"
+
+// The position of the op by which jax.export's `main` calls the function that it wraps, or -1.
+static int wrapped_call(const frit_mlir_region_t *body) {
+  for (int i = 0; i < body->op_count; i++) {
+    const char *callee = text_attribute(&body->ops[i]->attributes, "callee");
+    if (callee && strcmp(callee, FRIT_WRAPPED) == 0) return i;
+  }
+  return -1;
+}
+
 // The arguments' names by value number. jax.export leaves them on the function that it wraps.
 static const char **argument_names(const frit_step_t *step) {
   const frit_mlir_region_t *body = &step->op->regions[0];
   const char **names = FRIT_NEW(step->job, const char *, step->op->value_count);
   for (int i = 0; i < body->argument_count; i++)
     names[body->arguments[i]->number] = body->arguments[i]->name;
-  for (int i = 0; i < body->op_count; i++) {
-    const frit_mlir_op_t *call = body->ops[i];
-    const char *callee = text_attribute(&call->attributes, "callee");
-    if (!callee || strcmp(callee, "_wrapped_jax_export_main") != 0) continue;
-    const frit_mlir_region_t *wrapped = &frit_step_function(step, callee)->regions[0];
-    for (int k = 0; k < FRIT_MIN(call->operand_count, wrapped->argument_count); k++)
-      if (wrapped->arguments[k]->name)
-        names[call->operands[k]->number] = wrapped->arguments[k]->name;
-  }
+  if (wrapped_call(body) < 0) return names;
+  const frit_mlir_op_t *call = body->ops[wrapped_call(body)];
+  const frit_mlir_region_t *wrapped = &frit_step_function(step, FRIT_WRAPPED)->regions[0];
+  for (int k = 0; k < FRIT_MIN(call->operand_count, wrapped->argument_count); k++)
+    if (wrapped->arguments[k]->name) names[call->operands[k]->number] = wrapped->arguments[k]->name;
   return names;
 }
 
 typedef struct {
   frit_step_t step;  // of the function's op
-  int next_symbol;
+  int pass, next_symbol;
   FRIT_LIST(const char *) hidden;  // the names of dimension variables, which follow dimensions
   int first_hidden;
 } entry_t;
@@ -174,6 +182,32 @@ static void add_result(frit_step_t *step, frit_value_t value, const char *name) 
   FRIT_PUSH(step->job, step->importer->function->results, port);
 }
 
+static void give_variables(frit_step_t *step, const frit_mlir_op_t *function, int count,
+                           const frit_value_t *arguments) {
+  for (int i = 0; i < count; i++) {
+    const char *name = global_constant(function, i);
+    if (name && arguments[i].node && strcmp(name, "_platform_index") != 0)
+      frit_given_variable(step->importer, name, *frit_step_sizes(step, arguments[i].node, 1));
+  }
+}
+
+// An export works its dimension variables out before its call, so it is imported that far.
+static void give_sizes(frit_step_t step, const frit_value_t *arguments) {
+  frit_mlir_region_t body = step.op->regions[0];
+  give_variables(&step, step.op, body.argument_count, arguments);
+  frit_given_dimensions(step.importer);
+  int call = wrapped_call(&body);
+  if (call < 0) return;
+  body.op_count = call + 1;
+  body.ops = FRIT_COPY(step.job, frit_mlir_op_t *, body.ops, body.op_count);
+  body.ops[call] = FRIT_COPY(step.job, frit_mlir_op_t, body.ops[call], 1);
+  body.ops[call]->name = "func.return";
+  step.frame =
+      &(frit_frame_t){step.op, NULL, FRIT_NEW(step.job, frit_value_t, step.op->value_count)};
+  frit_step_t end = frit_step_run_block(&step, &body, arguments);
+  give_variables(&step, frit_step_function(&step, FRIT_WRAPPED), end.count, end.operands);
+}
+
 static void import_pass(void *context) {
   entry_t *entry = context;
   frit_step_t *step = &entry->step;
@@ -200,6 +234,12 @@ static void import_pass(void *context) {
     if (global_constant(function, i))
       arguments[i] = hidden_argument(entry, body->arguments[i]->type, global_constant(function, i));
 
+  if (importer->options->sizes) {
+    give_sizes(*step, arguments);
+    importer->function->effects.count = importer->graph->root->effects.count = 0;
+    // The rest may be supported only with the sizes fixed.
+    if (importer->has_learnt && entry->pass < MAX_PASSES - 2) return;
+  }
   frit_import_globals(step, importer->module);
   const frit_mlir_type_t *type = frit_import_function_type(step->job, function);
   int count = type->member_count - type->input_count;
@@ -287,7 +327,8 @@ frit_graph_function_t *frit_import_function(frit_job_t *job, const frit_mlir_op_
   check_one_device(&entry.step);
   entry.step.op = frit_step_function(&entry.step, name);
   entry.step.name = frit_format(job, "@%s", name);
-  for (int pass = 0; pass < MAX_PASSES && (!pass || importer.has_learnt); pass++) {
+  if (options->sizes) options->sizes->symbols = NULL;
+  for (; entry.pass < MAX_PASSES && (!entry.pass || importer.has_learnt); entry.pass++) {
     job->place = entry.step.op->location;
     frit_code_t code = frit_job_try(job, import_pass, &entry);
     // A failure after an unsupported op may be the fault of its stand-in results.
@@ -297,6 +338,7 @@ frit_graph_function_t *frit_import_function(frit_job_t *job, const frit_mlir_op_
     }
     if (code != FRIT_OK) frit_fail_again(job);
   }
+  if (options->sizes) frit_given_finish(&importer);
   remove_hidden_symbols(&entry);
   return function;
 }

@@ -2,6 +2,7 @@
 #ifndef FRIT_IMPORT_IMPORT_H
 #define FRIT_IMPORT_IMPORT_H
 
+#include "base/table.h"
 #include "graph/function.h"
 #include "mlir/mlir.h"
 
@@ -25,6 +26,31 @@ typedef struct frit_import_check {
 } frit_import_check_t;
 typedef FRIT_LIST(frit_import_check_t) frit_import_checks_t;
 
+// A size that the user has fixed or bounded.
+typedef struct frit_import_size {
+  const char *name;
+  int64_t value;
+  bool is_bound, is_used;
+  frit_index_t size;  // in the function that is being imported
+} frit_import_size_t;
+
+typedef struct frit_import_symbol {
+  const char *name;  // of the bounded size that it is, or NULL
+  int64_t high;      // INT64_MAX if it has no bound
+} frit_import_symbol_t;
+
+typedef struct frit_import_sizes {
+  FRIT_LIST(frit_import_size_t) given;
+  frit_import_symbol_t *symbols;  // of the function last imported, by number
+  frit_text_t known;              // the names that could be given
+  frit_table_t is_known;
+} frit_import_sizes_t;
+
+// From text such as "batch=1,length<=512", or NULL.
+frit_import_sizes_t frit_import_parse_sizes(frit_job_t *job, const char *list);
+// Fails the job if one of them was of no use in any function.
+void frit_import_check_sizes(frit_job_t *job, const frit_import_sizes_t *sizes);
+
 typedef struct frit_import_options {
   bool simplifies;  // false at -O0
   // Says whether an argument, which has no node yet, is bound at load and so becomes a WEIGHT. It
@@ -36,7 +62,8 @@ typedef struct frit_import_options {
   // NULL refuses check ops. Otherwise this list is set to the function's checks, its results are
   // left out, and constants other than scalars and splats are kept from being folded.
   frit_import_checks_t *checks;
-  const char *host_targets;  // of the custom calls that become effects, with commas between
+  const char *host_targets;    // of the custom calls that become effects, with commas between
+  frit_import_sizes_t *sizes;  // or NULL
 } frit_import_options_t;
 
 // The names of the program's public functions, in order.
