@@ -192,10 +192,9 @@ static void give_variables(frit_step_t *step, const frit_mlir_op_t *function, in
 }
 
 // An export works its dimension variables out before its call, so it is imported that far.
-static void give_sizes(frit_step_t step, const frit_value_t *arguments) {
+static void give_exported_variables(frit_step_t step, const frit_value_t *arguments) {
   frit_mlir_region_t body = step.op->regions[0];
   give_variables(&step, step.op, body.argument_count, arguments);
-  frit_given_dimensions(step.importer);
   int call = wrapped_call(&body);
   if (call < 0) return;
   body.op_count = call + 1;
@@ -235,7 +234,8 @@ static void import_pass(void *context) {
       arguments[i] = hidden_argument(entry, body->arguments[i]->type, global_constant(function, i));
 
   if (importer->options->sizes) {
-    give_sizes(*step, arguments);
+    give_exported_variables(*step, arguments);
+    frit_given_dimensions(importer);
     importer->function->effects.count = importer->graph->root->effects.count = 0;
     // The rest may be supported only with the sizes fixed.
     if (importer->has_learnt && entry->pass < MAX_PASSES - 2) return;

@@ -82,8 +82,10 @@ static search_t solve(frit_importer_t *importer, frit_index_t size, int64_t want
 static frit_requirement_t requirement_of(frit_importer_t *importer, const frit_import_size_t *given,
                                          const frit_index_t *size) {
   const char *message =
-      frit_format(importer->job, "the size %s is {0}, but was given as %s%" PRId64, given->name,
-                  given->is_bound ? "at most " : "", given->value);
+      frit_format(importer->job,
+                  given->is_bound ? "the size %s must be at most %" PRId64 ", but is {0}"
+                                  : "the program does not allow %s=%" PRId64,
+                  given->name, given->value);
   return (frit_requirement_t){NULL, message, 1, size};
 }
 
