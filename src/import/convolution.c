@@ -122,6 +122,7 @@ static frit_value_t convolve(const convolution_t *c) {
       rhs_place.at[c->kernel.spatial.items[i]] = in_group(graph, tap, taps->step, taps->first);
     }
   }
+  if (domain.rank == kept) frit_domain_add(graph, &domain, SIZE(1));  // a sum is never -0
   frit_value_t result =
       frit_build_product_sum(graph, &domain, domain.rank - kept, step->operands[0], &lhs_place,
                              step->operands[1], &rhs_place, frit_step_dtype(step, 0));

@@ -1,0 +1,20 @@
+# Random programs, and with FRIT_FUZZ the fuzzers of the parsers.
+if(FRIT_TESTS)
+  file(GLOB random_sources CONFIGURE_DEPENDS tests/random/*.c)
+  add_executable(random_programs ${random_sources})
+  target_include_directories(random_programs PRIVATE tests)
+  target_compile_definitions(random_programs PRIVATE
+                             FRIT_XLA_DRIVER="${CMAKE_SOURCE_DIR}/tests/random/xla.py")
+  target_link_libraries(random_programs frit_compiler)
+  add_test(NAME random_programs COMMAND random_programs -n 500 cpu vm threads)
+endif()
+
+if(FRIT_SANITIZE)
+  target_compile_definitions(frit_base PRIVATE FRIT_SANITIZE)
+endif()
+if(FRIT_FUZZ)  # as tests/fuzz/fuzz.sh sets it
+  set_source_files_properties(src/runtime/vm_map.c PROPERTIES COMPILE_OPTIONS -O0)  # never run
+  add_executable(fuzz_parsers tests/fuzz/parsers.c)
+  target_link_libraries(fuzz_parsers frit_cli)
+  target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer LINKER:--wrap=frit_data_allocate)
+endif()

@@ -1,0 +1,33 @@
+// The ways to run a random program. Each fails the job if the program is refused.
+#ifndef FRIT_TESTS_RANDOM_WAYS_H
+#define FRIT_TESTS_RANDOM_WAYS_H
+
+#include "frit/compiler.h"
+#include "random/program.h"
+
+typedef struct trial {
+  frit_job_t job;
+  uint64_t seed;
+  program_t program;
+  const struct way *way;
+  bool was_skipped;  // by a peer that cannot run it
+} trial_t;
+
+typedef struct way {
+  const char *name;
+  // Fills in the results' data, which ends or starts at a page that traps.
+  void (*run)(trial_t *trial, frit_tensor_t *results);
+  frit_compile_options_t options;
+  frit_device_kind_t device;
+  bool loses_zero_signs;
+} way_t;
+
+// With which a worker ends if its device or peer is missing.
+enum { EXIT_NO_WAY = 3 };
+
+// The way with this name, or NULL.
+const way_t *way_named(const char *name);
+// Fails unless the trial's way and the VM at -O0 agree.
+void run_trial(void *trial);
+
+#endif  // FRIT_TESTS_RANDOM_WAYS_H
