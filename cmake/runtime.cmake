@@ -10,3 +10,8 @@ foreach(driver vulkan cuda)
   endif()
 endforeach()
 set_target_properties(frit_runtime PROPERTIES SOURCES "${runtime_sources}")
+
+# The VM's loops must be vectorised, and its registers hold values of any type.
+set_source_files_properties(
+  src/runtime/vm.c src/runtime/vm_map.c src/runtime/vm_matmul.c PROPERTIES COMPILE_OPTIONS
+  "-O2;-fno-strict-aliasing;-fno-math-errno;-fno-trapping-math;-fopenmp-simd")

@@ -309,6 +309,9 @@ static void place_registers(writer_t *w) {
     if (value->kind == FRIT_LOOP_MAP && value->op == FRIT_OP_BITCAST &&
         value->operands[0]->kind != FRIT_LOOP_CARRY)
       w->registers[i] = operand(w, value, 0);
+    else if (value->kind == FRIT_LOOP_MAP && value->type.lanes > 1)
+      w->registers[i] = new_register(w, frit_round_up((size_t)value->type.lanes, FRIT_VM_GROUP) *
+                                            frit_dtype_size(value->type.dtype));
     else if (value->kind != FRIT_LOOP_CONSTANT)
       w->registers[i] = new_register(w, bytes_of(value->type));
     most_operands = FRIT_MAX(most_operands, value->operand_count);

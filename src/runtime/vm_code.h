@@ -11,6 +11,7 @@
 enum {
   FRIT_VM_ALIGNMENT = 64,  // of tables, functions and frames
   FRIT_VM_MAX_LANES = 64,
+  FRIT_VM_GROUP = 16,  // a MAP of a vector may write lanes up to a multiple of this
   FRIT_VM_MAX_VALUE_BYTES = 8 * FRIT_VM_MAX_LANES,
 };
 #define FRIT_VM_NONE UINT32_MAX  // in place of a register that is optional

@@ -1,18 +1,28 @@
 // The VM's element-wise ops: typed loops for the common ones, and the evaluator for the others.
+//
+// A loop takes whole groups of lanes, each a few vector instructions. With code for any count of
+// lanes it would be ten times as long.
 #include <math.h>
 
 #include "runtime/vm_compute.h"
 
-// Defines r, a, b and c as arrays, and sets each lane of r.
-#define EACH(result, operand, expression)                                            \
-  do {                                                                               \
-    __typeof__(result) *restrict r = (void *)(frame + instruction->r);               \
-    const operand *a = (void *)(frame + instruction->a);                             \
-    const operand *b = (void *)(frame + instruction->b);                             \
-    const operand *c = (void *)(frame + instruction->c);                             \
-    (void)a, (void)b, (void)c;                                                       \
-    _Pragma("omp simd") for (int i = 0; i < lanes; i++) r[i] = (result)(expression); \
-    return;                                                                          \
+// Defines r, a, b and c as arrays, and `holds` as a's bytes, and sets each lane of r.
+#define EACH(result, operand, expression)                                              \
+  do {                                                                                 \
+    __typeof__(result) *restrict r = (void *)(frame + instruction->r);                 \
+    const operand *a = (void *)(frame + instruction->a);                               \
+    const operand *b = (void *)(frame + instruction->b);                               \
+    const operand *c = (void *)(frame + instruction->c);                               \
+    const uint8_t *holds = (const uint8_t *)a;                                         \
+    int group = is_scalar                          ? 1                                 \
+                : sizeof *r == 8 || sizeof *a == 8 ? FRIT_VM_GROUP / 2                 \
+                                                   : FRIT_VM_GROUP;                    \
+    int rest = is_scalar ? 1 : instruction->lanes;                                     \
+    do {                                                                               \
+      _Pragma("omp simd") for (int i = 0; i < group; i++) r[i] = (result)(expression); \
+      r += group, a += group, b += group, c += group, holds += group;                  \
+    } while ((rest -= group) > 0);                                                     \
+    return;                                                                            \
   } while (0)
 #define KEY(op, dtype) ((op)*FRIT_DTYPE_COUNT + (dtype))
 #define CASE(op, dtype, result, operand, expression) \
@@ -81,7 +91,7 @@ static void evaluate(const frit_vm_instruction_t *instruction, char *frame) {
   case KEY(FRIT_##from, FRIT_##to):                       \
     EACH(result, operand, expression);
 
-FRIT_VM_INLINE void convert(const frit_vm_instruction_t *instruction, char *frame, int lanes) {
+FRIT_VM_INLINE void convert(const frit_vm_instruction_t *instruction, char *frame, bool is_scalar) {
   switch (KEY(instruction->from, instruction->dtype)) {
     CONVERSION(I1, I32, uint8_t, int32_t, a[i])
     CONVERSION(I1, F32, uint8_t, float, a[i])
@@ -102,8 +112,8 @@ FRIT_VM_INLINE void convert(const frit_vm_instruction_t *instruction, char *fram
   }
 }
 
-FRIT_VM_INLINE void select_lanes(const frit_vm_instruction_t *instruction, char *frame, int lanes) {
-  const uint8_t *holds = (const uint8_t *)frame + instruction->a;
+FRIT_VM_INLINE void select_lanes(const frit_vm_instruction_t *instruction, char *frame,
+                                 bool is_scalar) {
 // Written without a branch, which the compiler would not turn into vector code.
 #define BLEND(type) EACH(type, type, c[i] ^ ((b[i] ^ c[i]) & -(type)holds[i]))
   if (instruction->size == 4) BLEND(uint32_t);
@@ -112,7 +122,7 @@ FRIT_VM_INLINE void select_lanes(const frit_vm_instruction_t *instruction, char 
   BLEND(uint8_t);
 }
 
-FRIT_VM_INLINE void compute(const frit_vm_instruction_t *instruction, char *frame, int lanes) {
+FRIT_VM_INLINE void compute(const frit_vm_instruction_t *instruction, char *frame, bool is_scalar) {
   switch (KEY(instruction->op, instruction->from)) {
     FLOAT_OPS(F32, float, f)
     FLOAT_OPS(F64, double, )
@@ -132,27 +142,23 @@ FRIT_VM_INLINE void compute(const frit_vm_instruction_t *instruction, char *fram
   }
 }
 
-FRIT_VM_INLINE void map_lanes(const frit_vm_instruction_t *instruction, char *frame, int lanes) {
+FRIT_VM_INLINE void map_lanes(const frit_vm_instruction_t *instruction, char *frame,
+                              bool is_scalar) {
   if (instruction->op == FRIT_OP_SELECT)
-    select_lanes(instruction, frame, lanes);
+    select_lanes(instruction, frame, is_scalar);
   else if (instruction->op == FRIT_OP_CONVERT)
-    convert(instruction, frame, lanes);
+    convert(instruction, frame, is_scalar);
   else
-    compute(instruction, frame, lanes);
+    compute(instruction, frame, is_scalar);
 }
 
-// The usual count of lanes has its own copy, in which each loop is a few vector instructions.
-FRIT_VM_CLONED static void map_16(const frit_vm_instruction_t *instruction, char *frame) {
-  map_lanes(instruction, frame, 16);
-}
-
-FRIT_VM_CLONED static void map_any(const frit_vm_instruction_t *instruction, char *frame) {
-  map_lanes(instruction, frame, instruction->lanes);
+FRIT_VM_CLONED static void map_vector(const frit_vm_instruction_t *instruction, char *frame) {
+  map_lanes(instruction, frame, false);
 }
 
 void frit_vm_map(const frit_vm_instruction_t *instruction, char *frame) {
-  if (instruction->lanes == 16)
-    map_16(instruction, frame);
+  if (instruction->lanes == 1)
+    map_lanes(instruction, frame, true);
   else
-    map_any(instruction, frame);
+    map_vector(instruction, frame);
 }
