@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/text.h"
+
 void cli_file_close(cli_file_t *file) {
   if (file->is_mapped) {
     munmap((void *)file->bytes, file->length);
@@ -53,8 +55,25 @@ cli_file_t *cli_file_read(cli_command_t *command, const char *path) {
                  ((!is_standard && map_whole(descriptor, file)) || read_whole(descriptor, file));
   int failure = errno;
   if (descriptor >= 0 && !is_standard) close(descriptor);
-  if (!is_read) cli_fail(command, file->name, "cannot read the file: %s", strerror(failure));
+  if (!is_read)
+    cli_fail(command, cli_escape(command, file->name, CLI_FOR_TERMINAL), "cannot read the file: %s",
+             strerror(failure));
   return file;
+}
+
+const char *cli_file_guess(const cli_file_t *file, const char *otherwise) {
+  static const char *const starts[][2] = {
+      {"PK\3\4", "; it is a zip archive, such as NumPy's .npz or PyTorch's checkpoint"},
+      {"\223NUMPY", "; it is a .npy file"},
+      {"version https://git-lfs", "; it is a pointer of Git LFS, which 'git lfs pull' replaces"},
+      {"\377\376",
+       "; it is UTF-16 text, which is what > makes of any bytes in Windows PowerShell"}};
+  for (int i = 0; i < CLI_COUNT_OF(starts); i++) {
+    size_t length = strlen(starts[i][0]);
+    if (file->length >= length && memcmp(file->bytes, starts[i][0], length) == 0)
+      return starts[i][1];
+  }
+  return file->length ? otherwise : "; it is empty";
 }
 
 struct cli_output {

@@ -14,6 +14,8 @@ typedef struct cli_file {
 // "-" is standard input. The bytes last until the command ends, or until the file is closed.
 cli_file_t *cli_file_read(cli_command_t *command, const char *path);
 void cli_file_close(cli_file_t *file);
+// What a file of the wrong kind seems to be, to end a message with; or else `otherwise`.
+const char *cli_file_guess(const cli_file_t *file, const char *otherwise);
 
 typedef struct cli_output cli_output_t;
 

@@ -1,6 +1,6 @@
 // tensor  = "@" FILE | type [ "=" ( "@" FILE | numbers ) ]
 // type    = { SIZE "x" } DTYPE
-// numbers = one element, or all of them, with any of " ,[]()" around each number
+// numbers = one element, or all of them, with any of " ,[]" around each number, and "()" if complex
 #include "cli/literal.h"
 
 #include <ctype.h>
@@ -13,12 +13,13 @@
 #include "cli/files.h"
 #include "cli/npy.h"
 #include "cli/numbers.h"
+#include "cli/text.h"
 
 // A tensor of more than MOST_PRINTED elements shows only the ends of each axis, and no more than
 // that.
 enum { MOST_PRINTED = 256, EDGE = 3 };
 
-static const char separators[] = " \t\r\n,[]()";
+#define BLANKS " \t\r\n"
 
 typedef struct parser {
   cli_command_t *command;
@@ -26,9 +27,23 @@ typedef struct parser {
   frit_tensor_t tensor;
 } parser_t;
 
-#define REFUSE(parser, format, ...)                                                     \
-  cli_fail((parser)->command, NULL, "in the tensor '%.60s%s': " format, (parser)->text, \
-           strlen((parser)->text) > 60 ? "..." : "", __VA_ARGS__)
+// A character that is not ASCII may look like a space or a minus.
+_Noreturn static void refuse(const parser_t *parser, const char *reason) {
+  cli_command_t *command = parser->command;
+  const char *text = parser->text, *at = reason;
+  while (*at && isascii(*at)) at++;
+  const char *message =
+      cli_format(command, "in the tensor '%.60s%s': %s%s", text, strlen(text) > 60 ? "..." : "",
+                 reason, *at ? "; only ASCII may stand here" : "");
+  cli_fail(command, NULL, "%s", cli_escape(command, message, CLI_FOR_TERMINAL));
+}
+#define REFUSE(parser, ...) refuse(parser, cli_format((parser)->command, __VA_ARGS__))
+
+// Text that came from a file may begin with a byte-order mark.
+static const char *skip_start(const char *at) {
+  if (strncmp(at, "\xef\xbb\xbf", 3) == 0) at += 3;
+  return at + strspn(at, BLANKS);
+}
 
 static bool spells(const char *text, size_t length, const char *word) {
   return strlen(word) == length && memcmp(text, word, length) == 0;
@@ -37,22 +52,23 @@ static bool spells(const char *text, size_t length, const char *word) {
 // Returns what follows the type.
 static const char *parse_type(parser_t *parser) {
   frit_tensor_t *tensor = &parser->tensor;
-  const char *at = parser->text;
+  const char *at = skip_start(parser->text);
   while (isdigit((unsigned char)*at)) {
     char *end;
     errno = 0;
     int64_t size = strtoll(at, &end, 10);
-    if (*end != 'x') REFUSE(parser, "%s", "it must begin with a type, as in 2x3xf32=0.5 or i32=7");
-    if (errno) REFUSE(parser, "%s", "a dimension is too large");
+    if (*end != 'x') refuse(parser, "it must begin with a type, as in 2x3xf32=0.5 or i32=7");
+    if (errno) refuse(parser, "a dimension is too large");
     if (tensor->rank == FRIT_MAX_RANK) REFUSE(parser, "the rank is above %d", FRIT_MAX_RANK);
     tensor->dims[tensor->rank++] = size;
     at = end + 1;
   }
-  size_t length = strcspn(at, "=");
+  size_t end = strcspn(at, "="), length = end;
+  while (length && strchr(BLANKS, at[length - 1])) length--;
   // MLIR also writes a signed integer type with an "s" in front.
   bool skips = strncmp(at, "si", 2) == 0;
   for (tensor->dtype = 0; tensor->dtype < FRIT_DTYPE_COUNT; tensor->dtype++)
-    if (spells(at + skips, length - skips, frit_dtype_name(tensor->dtype))) return at + length;
+    if (spells(at + skips, length - skips, frit_dtype_name(tensor->dtype))) return at + end;
   REFUSE(parser, "'%.*s' is not an element type; a file is given as @FILE", (int)length, at);
 }
 
@@ -81,7 +97,7 @@ static bool parse_real(const frit_tensor_t *tensor, size_t position, const char 
 }
 
 // The innermost brackets must hold whole trailing axes, or the rows are not those that were meant.
-static void check_brackets(parser_t *parser, const char *at, size_t parts) {
+static void check_brackets(parser_t *parser, const char *at, const char *separators, size_t parts) {
   const frit_tensor_t *tensor = &parser->tensor;
   while ((at = strchr(at, '['))) {
     const char *end = at + 1 + strcspn(at + 1, "[]");
@@ -101,7 +117,7 @@ static void parse_numbers(parser_t *parser, const char *at) {
   frit_dtype_traits_t traits = frit_dtype_traits(tensor->dtype);
   size_t size = frit_dtype_size(tensor->dtype), parts = traits.is_complex ? 2 : 1;
   size_t wanted = cli_number_count(tensor), count = 0;
-  const char *numbers = at;
+  const char *numbers = at, *separators = traits.is_complex ? BLANKS ",[]()" : BLANKS ",[]";
   for (at += strspn(at, separators); *at; at += strspn(at, separators), count++) {
     size_t length = strcspn(at, separators);
     if (count < wanted &&
@@ -111,7 +127,7 @@ static void parse_numbers(parser_t *parser, const char *at) {
     at += length;
   }
   if (count == wanted) {
-    check_brackets(parser, numbers, parts);
+    check_brackets(parser, numbers, separators, parts);
     return;
   }
   if (count != parts)
@@ -125,8 +141,8 @@ static void read_raw(parser_t *parser, const char *path) {
   const frit_tensor_t *tensor = &parser->tensor;
   cli_file_t *file = cli_file_read(parser->command, path);
   if (file->length != tensor->bytes)
-    cli_fail(parser->command, file->name, "the file has %zu bytes, but %s takes %zu", file->length,
-             frit_tensor_type(tensor).text, tensor->bytes);
+    cli_fail(parser->command, file->name, "the file has %zu bytes, but %s takes %zu%s",
+             file->length, frit_tensor_type(tensor).text, tensor->bytes, cli_file_guess(file, ""));
   memcpy(tensor->data, file->bytes, file->length);
   cli_file_close(file);
   cli_numbers_from_file(tensor);
@@ -148,7 +164,7 @@ frit_tensor_t cli_tensor_parse(cli_command_t *command, const char *text,
   } else if (rest[1] == '@') {
     read_raw(&parser, rest + 2);
   } else {
-    parse_numbers(&parser, rest + 1);
+    parse_numbers(&parser, skip_start(rest + 1));
   }
   return parser.tensor;
 }

@@ -129,8 +129,10 @@ static size_t find_header(array_t *array, const cli_file_t *file) {
   uint32_t length = 0;
   size_t start = MAGIC_BYTES + 2;
   if (file->length < start + sizeof length || memcmp(file->bytes, magic, MAGIC_BYTES) != 0)
-    cli_fail(array->command, file->name,
-             "not a .npy file; raw bytes are given with their type, as in 2x3xf32=@FILE");
+    cli_fail(array->command, file->name, "not a .npy file%s",
+             cli_file_guess(file,
+                            "; raw bytes are given with their type, as in 2x3xf32=@FILE, and text "
+                            "as in \"2x3xf32=$(cat FILE)\""));
   int version = (unsigned char)file->bytes[MAGIC_BYTES];
   if (version < 1 || version > 3)
     cli_fail(array->command, file->name, "version %d of the .npy format is not known", version);
@@ -138,6 +140,9 @@ static size_t find_header(array_t *array, const cli_file_t *file) {
   memcpy(&length, file->bytes + start, length_bytes);
   start += length_bytes;
   if (length > file->length - start) refuse_header(array);
+  if (length && file->bytes[start + length - 1] == '\r')
+    cli_fail(array->command, file->name,
+             "the file is damaged: its line ends were converted to CRLF");
   array->header =
       memcpy(CLI_NEW(array->command, char, (size_t)length + 1), file->bytes + start, length);
   return start + length;

@@ -73,12 +73,20 @@ frit_parameter_t *cli_safetensors_parse(cli_command_t *command, const cli_file_t
                       : NULL;
   cli_json_own(command, header);
   if (!header || !cJSON_IsObject(header))
-    cli_fail(command, file->name, "not a safetensors file, or one whose header is damaged");
+    cli_fail(command, file->name, "not a safetensors file%s",
+             cli_file_guess(file, ", or one whose header is damaged"));
   frit_parameter_t *parameters = CLI_NEW(command, frit_parameter_t, cJSON_GetArraySize(header));
   *out_count = 0;
   for (const cJSON *entry = header->child; entry; entry = entry->next)
     if (strcmp(entry->string, "__metadata__") != 0)
       parameters[(*out_count)++] = read_entry(command, file, sizeof length + length, entry);
   if (!*out_count) cli_fail(command, file->name, "the file holds no tensor, so it binds nothing");
+  // The format allows no spare bytes. Converting a file's line ends adds some, and shifts the rest.
+  size_t used = sizeof length + length;
+  for (int i = 0; i < *out_count; i++) used += parameters[i].tensor.bytes;
+  if (used < file->length)
+    cli_fail(command, file->name,
+             "the file is damaged: it has %zu bytes, but its header accounts for %zu", file->length,
+             used);
   return parameters;
 }
