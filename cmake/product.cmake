@@ -13,6 +13,8 @@ target_link_libraries(frit_cli PUBLIC frit_compiler PkgConfig::CJSON)
 
 add_executable(frit src/cli/main.c)
 target_link_libraries(frit frit_cli)
+# Relocating LLVM's tables would take a third of the command's start.
+target_link_options(frit PRIVATE -no-pie)
 
 if(FRIT_TESTS)
   add_test(NAME cli_commands_test COMMAND ${CMAKE_SOURCE_DIR}/tests/cli/commands_test.sh $<TARGET_FILE:frit>)

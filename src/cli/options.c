@@ -251,12 +251,11 @@ static void take_word(cli_command_t *command, cli_options_t *options, int code, 
 
 static void refuse_conflicts(cli_command_t *command, const cli_options_t *options) {
   const frit_compile_options_t *compile = &options->compile;
-  bool is_portable = options->emits_c || compile->target == FRIT_TARGET_VM ||
-                     compile->target == FRIT_TARGET_VULKAN;
+  bool is_portable = compile->target == FRIT_TARGET_VM || compile->target == FRIT_TARGET_VULKAN;
   if (compile->processors && is_portable)
-    cli_fail_usage(command, "--cpu and --arch are for native code and CUDA");
+    cli_fail_usage(command, "--cpu and --arch are not for the VM or Vulkan");
   if (compile->triple && (is_portable || compile->target == FRIT_TARGET_CUDA))
-    cli_fail_usage(command, "--triple is for native code");
+    cli_fail_usage(command, "--triple is not for the VM or a GPU");
   if (options->stage && options->draws) cli_fail_usage(command, "give --stage or --dot, not both");
   const char *dot = options->module_path ? strrchr(options->module_path, '.') : NULL;
   if (options->emits_c && (!dot || strcmp(dot, ".c") != 0))
@@ -294,9 +293,10 @@ cli_options_t cli_options_parse(cli_command_t *command, int count, char **words)
                    options.programs.items[1]);
   if (options.verb == CLI_COMPILE && !options.module_path)
     cli_fail_usage(command, "'frit compile' needs -o MODULE");
-  refuse_conflicts(command, &options);
   const char *processors = options.compile.processors;
-  if (!options.compile.target && processors && strncmp(processors, "sm_", 3) == 0)
+  if (!options.compile.target && !options.emits_c && processors &&
+      strncmp(processors, "sm_", 3) == 0)
     options.compile.target = FRIT_TARGET_CUDA;
+  refuse_conflicts(command, &options);
   return options;
 }
