@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "compiler/binder.h"
+#include "compiler/c_writer.h"
 #include "compiler/cache.h"
 #include "compiler/diagnostic.h"
 #include "compiler/writer.h"
@@ -22,7 +23,7 @@ const char *frit_phase_name(frit_phase_t phase) {
   return (unsigned)phase < FRIT_PHASE_COUNT ? names[phase] : NULL;
 }
 
-static void begin_phase(const frit_compilation_t *compilation, frit_phase_t phase) {
+void frit_compilation_begin(const frit_compilation_t *compilation, frit_phase_t phase) {
   const frit_compile_options_t *options = &compilation->options;
   if (options->on_phase) options->on_phase(options->context, phase);
 }
@@ -220,7 +221,7 @@ static void generate(frit_compilation_t *compilation, const frit_destination_t *
   const frit_processor_t *processor = &destination->processor;
   int count = compilation->contents.function_count;
 
-  begin_phase(compilation, FRIT_PHASE_PLAN);
+  frit_compilation_begin(compilation, FRIT_PHASE_PLAN);
   frit_plan_t **plans = FRIT_NEW(job, frit_plan_t *, count);
   for (int i = 0; i < count; i++) plans[i] = frit_plan_create(compilation->functions[i], processor);
   if (end_phase(compilation, FRIT_PHASE_PLAN)) {
@@ -228,7 +229,7 @@ static void generate(frit_compilation_t *compilation, const frit_destination_t *
     return;
   }
 
-  begin_phase(compilation, FRIT_PHASE_LOOP);
+  frit_compilation_begin(compilation, FRIT_PHASE_LOOP);
   frit_loop_t *loop = frit_loop_create(job, processor);
   frit_lowered_t *lowered = FRIT_NEW(job, frit_lowered_t, count);
   for (int i = 0; i < count; i++) lowered[i] = frit_lower(loop, plans[i]);
@@ -237,7 +238,7 @@ static void generate(frit_compilation_t *compilation, const frit_destination_t *
     return;
   }
 
-  begin_phase(compilation, FRIT_PHASE_CODE);
+  frit_compilation_begin(compilation, FRIT_PHASE_CODE);
   if (compilation->listed != FRIT_PHASE_CODE) listing = NULL;
   frit_image_t image = processor->is_vm || processor->threads ? frit_emit_vm(loop, listing)
                                                               : frit_emit_native(loop, listing);
@@ -250,7 +251,7 @@ static void assemble(frit_compilation_t *compilation) {
   frit_job_t *job = &compilation->job;
   const frit_compile_options_t *options = &compilation->options;
   frit_contents_t *contents = &compilation->contents;
-  begin_phase(compilation, FRIT_PHASE_MODULE);
+  frit_compilation_begin(compilation, FRIT_PHASE_MODULE);
   if (!options->strips)
     contents->source = (frit_blob_t){compilation->source.bytes, compilation->source.length};
   if (options->embeds_parameters)
@@ -289,9 +290,10 @@ static void run_passes(void *context) {
   frit_job_t *job = &compilation->job;
   const frit_source_t *source = &compilation->source;
   const frit_compile_options_t *options = &compilation->options;
-  begin_phase(compilation, FRIT_PHASE_READ);
+  frit_compilation_begin(compilation, FRIT_PHASE_READ);
   if (frit_is_module(source->bytes, source->length)) unwrap_module(compilation);
-  frit_destinations_t destinations = frit_destinations_choose(job, options);
+  frit_destinations_t destinations = {0};
+  if (!compilation->c_name) destinations = frit_destinations_choose(job, options);
   const char *entry = frit_cache_entry(job, source, options, &destinations);
   compilation->module = entry ? frit_cache_load(entry) : NULL;
   compilation->times.was_cached = compilation->module;
@@ -299,10 +301,16 @@ static void run_passes(void *context) {
   end_phase(compilation, FRIT_PHASE_READ);
   if (compilation->module) return;
 
-  begin_phase(compilation, FRIT_PHASE_GRAPH);
+  frit_compilation_begin(compilation, FRIT_PHASE_GRAPH);
   import_functions(compilation);
   if (end_phase(compilation, FRIT_PHASE_GRAPH)) list_graphs(compilation);
   if (compilation->listed == FRIT_PHASE_GRAPH || !compilation->contents.function_count) return;
+  if (compilation->c_name) {
+    frit_write_parameters(job, &compilation->contents, options->parameters,
+                          options->parameter_count);
+    frit_c_write(compilation);
+    return;
+  }
   if (options->target == FRIT_TARGET_QUICK) choose_quick(compilation, &destinations.items[0]);
   compilation->contents.sections = FRIT_NEW(job, frit_section_t, destinations.count);
   for (int i = 0; i < destinations.count; i++) generate(compilation, &destinations.items[i]);
@@ -366,6 +374,24 @@ frit_code_t frit_compile_listing(const frit_source_t *source, const frit_compile
   frit_code_t code = frit_compilation_run(&compilation, error);
   if (!code) *out_text = strdup(compilation.listing.length ? compilation.listing.bytes : "");
   if (!code && !*out_text) code = FRIT_OUT_OF_MEMORY(error);
+  frit_compilation_deinitialize(&compilation);
+  return code;
+}
+
+frit_code_t frit_compile_to_c(const frit_source_t *source, const frit_compile_options_t *options,
+                              const char *name, char **out_code, char **out_header,
+                              frit_error_t *error) {
+  frit_compilation_t compilation = {.source = *source, .c_name = name};
+  if (options) compilation.options = *options;
+  compilation.options.cache = NULL;
+  frit_code_t code = frit_compilation_run(&compilation, error);
+  *out_code = code ? NULL : strdup(compilation.listing.bytes);
+  *out_header = *out_code ? strdup(compilation.header.bytes) : NULL;
+  if (!code && !*out_header) {
+    free(*out_code);
+    *out_code = NULL;
+    code = FRIT_OUT_OF_MEMORY(error);
+  }
   frit_compilation_deinitialize(&compilation);
   return code;
 }

@@ -12,6 +12,7 @@ typedef struct frit_compilation {
   frit_compile_options_t options;
   bool imports_checks;  // then only the functions that `frit check` runs are compiled
   frit_phase_t listed;  // to stop after and print, unless FRIT_PHASE_READ
+  const char *c_name;   // if not NULL, C is written rather than a module
 
   frit_job_t job;
   frit_module_t *rebuilt;  // whose source this is
@@ -20,7 +21,7 @@ typedef struct frit_compilation {
   frit_import_checks_t *checks;
   const frit_import_symbol_t **symbols;  // each is NULL unless sizes are given
   frit_contents_t contents;
-  frit_text_t listing;
+  frit_text_t listing, header;
   frit_compile_times_t times;
   int64_t phase_start;
   frit_module_t *module;  // NULL if there were checks to import, but no function to run
@@ -28,6 +29,8 @@ typedef struct frit_compilation {
 
 // A failure is given as a diagnostic.
 frit_code_t frit_compilation_run(frit_compilation_t *compilation, frit_error_t *error);
+// Tells the caller of a phase.
+void frit_compilation_begin(const frit_compilation_t *compilation, frit_phase_t phase);
 // Releases `module` too, unless the caller has set that to NULL.
 void frit_compilation_deinitialize(frit_compilation_t *compilation);
 

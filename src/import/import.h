@@ -74,4 +74,7 @@ int frit_import_argument_count(frit_job_t *job, const frit_mlir_op_t *program, c
 frit_graph_function_t *frit_import_function(frit_job_t *job, const frit_mlir_op_t *program,
                                             const char *name, const frit_import_options_t *options);
 
+// Its message, with an expression for each value that it shows.
+const char *frit_requirement_text(frit_job_t *job, frit_requirement_t requirement);
+
 #endif  // FRIT_IMPORT_IMPORT_H

@@ -26,7 +26,7 @@ frit_index_t frit_importer_resolve(frit_importer_t *importer, frit_index_t size)
   return frit_index_rewrite(importer->graph, size, resolve_leaf, importer);
 }
 
-static _Noreturn void fail_requirement(frit_job_t *job, frit_requirement_t requirement) {
+const char *frit_requirement_text(frit_job_t *job, frit_requirement_t requirement) {
   frit_text_t text = {0};
   frit_text_append(job, &text, "", 0);
   for (const char *at = requirement.message; *at; at++) {
@@ -38,7 +38,7 @@ static _Noreturn void fail_requirement(frit_job_t *job, frit_requirement_t requi
       frit_text_append(job, &text, at, 1);
     }
   }
-  frit_fail(job, FRIT_INVALID, "%s", text.bytes);
+  return text.bytes;
 }
 
 // Learns from a guard of the form symbol - low.
@@ -58,7 +58,8 @@ void frit_importer_require(frit_importer_t *importer, frit_requirement_t require
   frit_index_t guard =
       frit_index_guard(importer->graph, frit_importer_resolve(importer, requirement.condition));
   if (frit_index_equals(guard, 0)) return;
-  if (frit_index_equals(guard, -1)) fail_requirement(job, requirement);
+  if (frit_index_equals(guard, -1))
+    frit_fail(job, FRIT_INVALID, "%s", frit_requirement_text(job, requirement));
   raise_bound(importer, guard);
   void **seen = frit_table_place(job, &importer->required, &guard->id, sizeof guard->id);
   if (*seen) return;
