@@ -16,6 +16,7 @@ typedef struct frit_processor {
 
   // The most that a workgroup of a GPU may have, or 0 for a CPU.
   int threads, shared_bytes;
+  int most_turns;         // of all loops, that a thread may take in one launch; 0 for no limit
   bool has_tensor_cores;  // see frit_loop_mma
 } frit_processor_t;
 

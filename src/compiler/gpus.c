@@ -10,6 +10,8 @@ enum {
   ASSUMED_CORES = 64,
   VULKAN_SHARED = 32 * KIB,
   CUDA_SHARED = 48 * KIB,  // the most that a kernel may declare
+  // Mesa's software device ends all loops there, and a display's watchdog ends long kernels.
+  VULKAN_TURNS = 65535,
   FIRST_ARCHITECTURE = 75,
   FIRST_WITH_MMA = 80,
 };
@@ -48,9 +50,9 @@ frit_destinations_t frit_destinations_of_gpu(frit_job_t *job,
   const char *list = options->processors;
   if (options->target == FRIT_TARGET_VULKAN) {
     if (list) frit_fail(job, FRIT_INVALID, "Vulkan's code is for no processor in particular");
-    FRIT_PUSH(job, chosen,
-              (frit_destination_t){describe("vulkan", VULKAN_SHARED, device), "vulkan", "",
-                                   frit_emit_spirv});
+    frit_processor_t gpu = describe("vulkan", VULKAN_SHARED, device);
+    gpu.most_turns = VULKAN_TURNS;
+    FRIT_PUSH(job, chosen, (frit_destination_t){gpu, "vulkan", "", frit_emit_spirv});
     return chosen;
   }
   char *rest = frit_format(job, "%s", list ? list : device ? device->processor : "sm_80");

@@ -196,19 +196,6 @@ static bool fills_lanes(const builder_t *builder, roles_t roles) {
                             frit_plan_elements(stage->domain, roles.columns) >= LONG_RUN));
 }
 
-// Appends the axes of a set to an order.
-static int append_axes(int *order, int rank, uint64_t axes) {
-  for (; axes; axes &= axes - 1) order[rank++] = __builtin_ctzll(axes);
-  return rank;
-}
-
-static void flatten(builder_t *builder, int first, int count) {
-  frit_shape_t run = {count, builder->draft.stage->domain.dims + first};
-  frit_index_t size = frit_shape_elements(builder->planner->graph, run);
-  if (count > 1)
-    frit_draft_reshape(builder->planner, &builder->draft, first, count, (frit_shape_t){1, &size});
-}
-
 // Narrow elements that are only moved, under guards that all lanes share, may fill a register.
 static void fill_register(const frit_plan_t *plan, frit_stage_t *stage) {
   int axis = stage->lane_axis;
@@ -266,8 +253,8 @@ static frit_node_t *pack_a(builder_t *builder, roles_t roles, bool may_turn) {
     inner = roles.rows;
   }
   int order[FRIT_GRAPH_MAX_RANK];
-  int rank = append_axes(order, 0, a->varies & ~outer & ~inner);
-  rank = append_axes(order, append_axes(order, rank, outer), inner);
+  int rank = frit_append_axes(order, 0, a->varies & ~outer & ~inner);
+  rank = frit_append_axes(order, frit_append_axes(order, rank, outer), inner);
   frit_draft_t pack = frit_draft_map(builder->planner, a);
   frit_draft_permute(builder->planner, &pack, rank, order);
   if (inner & (inner - 1)) lengthen_last_axis(builder, &pack);
@@ -388,7 +375,7 @@ static void narrow_operands(builder_t *builder) {
     chosen = axis;
   }
   replace_operands(builder, narrow);
-  order[append_axes(order, 0, (FRIT_AXIS(rank) - 1) & ~FRIT_AXIS(chosen))] = chosen;
+  order[frit_append_axes(order, 0, (FRIT_AXIS(rank) - 1) & ~FRIT_AXIS(chosen))] = chosen;
   frit_draft_permute(builder->planner, &builder->draft, rank, order);
 
   frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, stage->domain.dims, rank);
@@ -428,7 +415,7 @@ static void join_words(builder_t *builder, roles_t roles) {
   replace_operands(builder, words);
   int last = stage->domain.rank - 1;
   if (last > stage->kept_rank && frit_index_equals(stage->domain.dims[last], 1))
-    flatten(builder, last - 1, 2);  // a pack has no unit axes
+    frit_draft_flatten(builder->planner, &builder->draft, last - 1, 2);  // a pack has no unit axes
   if (!has_words) *a = pack_a(builder, roles, true);
   // Whole words are transposed much faster than their parts.
   if (turns_b)
@@ -438,14 +425,10 @@ static void join_words(builder_t *builder, roles_t roles) {
 frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
                                    int kept_rank, frit_block_t *block) {
   const frit_processor_t *processor = planner->plan->processor;
-  frit_stage_t sum = {.kind = FRIT_STAGE_CONTRACT,
-                      .domain = a->shape,
-                      .kept_rank = kept_rank,
-                      .count = 1,
-                      .formula_count = 2};
+
   builder_t builder = {
       planner,
-      frit_draft_begin(planner, sum, (frit_node_t *[]){a, b}),
+      frit_draft_contraction(planner, a, b, kept_rank),
       {0},
       {frit_factor_is_decoded(a, b, kept_rank), frit_factor_is_decoded(b, a, kept_rank)},
       processor->vector_bytes / (int)frit_dtype_size(a->dtype)};
@@ -477,13 +460,14 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
     stage->formulas[!roles.b] = pack_a(&builder, roles, !a_steps_far(&builder, roles));
 
   int order[FRIT_GRAPH_MAX_RANK];
-  int batch_rank = append_axes(order, 0, stage->parallel & ~roles.rows & ~roles.columns);
-  int column = append_axes(order, batch_rank, roles.rows);
-  int rank = append_axes(order, append_axes(order, column, roles.columns), depth_axes(stage));
+  int batch_rank = frit_append_axes(order, 0, stage->parallel & ~roles.rows & ~roles.columns);
+  int column = frit_append_axes(order, batch_rank, roles.rows);
+  int rank =
+      frit_append_axes(order, frit_append_axes(order, column, roles.columns), depth_axes(stage));
   frit_draft_permute(planner, &builder.draft, rank, order);
-  flatten(&builder, column, stage->kept_rank - column);
+  frit_draft_flatten(planner, &builder.draft, column, stage->kept_rank - column);
   if (packs_b) stage->formulas[roles.b] = pack_b(&builder, roles.b, column);
-  flatten(&builder, column + 1, stage->domain.rank - column - 1);
+  frit_draft_flatten(planner, &builder.draft, column + 1, stage->domain.rank - column - 1);
 
   frit_node_t *operands[] = {stage->formulas[!roles.b], stage->formulas[roles.b]};
   stage->formulas = FRIT_COPY(planner->job, frit_node_t *, operands, 2);

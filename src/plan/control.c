@@ -22,17 +22,22 @@ void frit_open_control_flow(frit_planner_t *planner, const frit_node_t *node) {
     frit_block_t *block = frit_block_create(planner, step->block);
     block->owner = step;
     block->repeats = is_loop || step->block->repeats;
+    block->is_resident = step->block->is_resident || frit_facts(planner, node)->is_resident;
     planner->region_blocks[node->regions[r]->id] = block;
     FRIT_PUSH(planner->job, step->blocks, block);
   }
   for (int i = 0; is_loop && i < node->result_count; i++) {
     frit_buffer_t *buffers[2];
+    bool is_value = frit_shape_is_tiny(node->results[i]->shape) &&
+                    (step->blocks.items[0]->is_resident ||
+                     !frit_facts(planner, node->regions[1]->parameters.items[i])->needs_device);
     for (int r = 0; r < 2; r++) {
       frit_node_t *parameter = node->regions[r]->parameters.items[i];
       buffers[r] = frit_buffer_create(planner, planner->region_blocks[node->regions[r]->id],
                                       parameter->dtype, parameter->shape);
       buffers[r]->is_claimed = true;
-      if (!frit_shape_is_tiny(parameter->shape)) buffers[r]->home = FRIT_HOME_CARRY;
+      buffers[r]->is_value = is_value;
+      if (!is_value) buffers[r]->home = FRIT_HOME_CARRY;
       frit_facts(planner, parameter)->same = buffers[r]->leaf;
     }
     FRIT_PUSH(planner->job, step->carries,
@@ -55,10 +60,11 @@ static void close_while(frit_planner_t *planner, const frit_node_t *node, frit_s
   for (int i = 0; i < node->result_count; i++) {
     frit_carry_t *carry = &step->carries.items[i];
     frit_node_t *next = node->regions[1]->results[i];
-    if (frit_shape_is_tiny(next->shape)) {
+    if (carry->current->is_value) {
       carry->initial = control_operand(planner, step, node->operands[i], step->block);
       carry->next = control_operand(planner, step, next, body);
       carry->final = frit_buffer_create(planner, step->block, next->dtype, next->shape);
+      carry->final->is_value = !body->is_resident;
     } else {
       carry->initial = frit_store_mutable(planner, node->operands[i], step->block);
       frit_buffer_use(planner, carry->initial, step);

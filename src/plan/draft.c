@@ -1,7 +1,7 @@
 // Rearranges the axes of a stage, and then gives it its buffers and its place in a block.
 #include <string.h>
 
-#include "plan/planner.h"
+#include "plan/gpu.h"
 
 enum {
   // The most instructions for which a stage is unrolled. In a loop that saves a launch each turn.
@@ -41,6 +41,21 @@ frit_draft_t frit_draft_map(frit_planner_t *planner, frit_node_t *node) {
                         .count = 1,
                         .formula_count = 1};
   return frit_draft_begin(planner, stage, &node);
+}
+
+frit_draft_t frit_draft_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
+                                    int kept_rank) {
+  frit_stage_t stage = {.kind = FRIT_STAGE_CONTRACT,
+                        .domain = a->shape,
+                        .kept_rank = kept_rank,
+                        .count = 1,
+                        .formula_count = 2};
+  return frit_draft_begin(planner, stage, (frit_node_t *[]){a, b});
+}
+
+int frit_append_axes(int *order, int rank, uint64_t axes) {
+  for (; axes; axes &= axes - 1) order[rank++] = __builtin_ctzll(axes);
+  return rank;
 }
 
 static void substitute(frit_planner_t *planner, frit_stage_t *stage, frit_shape_t domain,
@@ -100,6 +115,12 @@ void frit_draft_reshape(frit_planner_t *planner, frit_draft_t *draft, int first,
   substitute(planner, stage, frit_shape(graph, rank, dims), at);
 }
 
+void frit_draft_flatten(frit_planner_t *planner, frit_draft_t *draft, int first, int count) {
+  frit_shape_t run = {count, draft->stage->domain.dims + first};
+  frit_index_t size = frit_shape_elements(planner->graph, run);
+  if (count > 1) frit_draft_reshape(planner, draft, first, count, (frit_shape_t){1, &size});
+}
+
 static double bytes_of(frit_shape_t shape, frit_dtype_t dtype) {
   return frit_plan_elements(shape, FRIT_ALL_AXES) * (double)frit_dtype_size(dtype);
 }
@@ -115,6 +136,8 @@ bool frit_may_hoist(const frit_planner_t *planner, const frit_stage_t *stage, do
 
 static bool unrolls(const frit_planner_t *planner, const frit_stage_t *stage,
                     const frit_block_t *block) {
+  if (frit_plan_is_for_gpu(planner->plan) && !block->is_resident)
+    return planner->optimizes && frit_gpu_host_computes(planner->plan, stage, block);
   if (!planner->optimizes || (stage->kind != FRIT_STAGE_MAP && stage->kind != FRIT_STAGE_SCATTER) ||
       !frit_shape_is_tiny(stage->domain))
     return false;
@@ -163,6 +186,7 @@ void frit_draft_finish(frit_planner_t *planner, frit_draft_t *draft, frit_block_
   for (int i = 0; i < stage->count; i++) {
     stage->outputs[i]->block = block;
     stage->outputs[i]->producer = stage;
+    stage->outputs[i]->is_value = stage->is_unrolled;
     FRIT_PUSH(job, step->outputs, stage->outputs[i]);
   }
   for (int i = 0; i < stage->reads.count; i++)

@@ -378,7 +378,7 @@ void frit_stage_substitute(frit_planner_t *planner, frit_stage_t *stage, frit_sh
 
 // A formula that reads no buffer may be the very node that it was stored for, whose `same` would
 // lead back to the buffer that is being replaced.
-void frit_stage_replace_buffers(frit_planner_t *planner, frit_stage_t *stage) {
-  rebuild((builder_t){planner, planner->graph, stage->domain, .replaces_only_buffers = true}, stage,
-          frit_shape_variables(planner->graph, stage->domain));
+void frit_stage_move(frit_planner_t *planner, frit_stage_t *stage, frit_shape_t domain,
+                     const frit_index_t *at) {
+  rebuild((builder_t){planner, planner->graph, domain, .replaces_only_buffers = true}, stage, at);
 }

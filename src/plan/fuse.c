@@ -4,7 +4,7 @@
 // tile of the producer writes. An intermediate that nothing else reads then lives in scratch.
 #include <stdlib.h>
 
-#include "plan/planner.h"
+#include "plan/gpu.h"
 
 enum { MAX_SCALE = 1 << 24, MAX_ROUNDS = 4 };
 
@@ -32,12 +32,24 @@ bool frit_dispatch_contains(const frit_dispatch_t *dispatch, const frit_buffer_t
   return true;
 }
 
+int frit_dispatch_last_reader(const frit_dispatch_t *dispatch, int place,
+                              const frit_buffer_t *buffer) {
+  for (int s = dispatch->stage_count - 1; s > place; s--)
+    for (int i = 0; i < dispatch->stages[s]->reads.count; i++)
+      if (dispatch->stages[s]->reads.items[i].buffer == buffer) return s;
+  return place;
+}
+
 bool frit_dispatch_tiles_alike(const frit_dispatch_t *dispatch, int first, int second) {
   for (int g = 0; g < dispatch->rank; g++) {
     frit_share_t a = dispatch->grid[g].shares[first], b = dispatch->grid[g].shares[second];
     if (a.axis != b.axis || a.scale != b.scale) return false;
   }
   return true;
+}
+
+static void choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch) {
+  (frit_plan_is_for_gpu(plan) ? frit_gpu_choose_tiles : frit_choose_tiles)(plan, dispatch);
 }
 
 static void tile_alone(frit_planner_t *planner, frit_dispatch_t *dispatch) {
@@ -59,7 +71,7 @@ static void tile_alone(frit_planner_t *planner, frit_dispatch_t *dispatch) {
     dispatch->grid[dispatch->rank++] =
         (frit_grid_axis_t){units, 1, FRIT_COPY(planner->job, frit_share_t, &share, 1)};
   }
-  frit_choose_tiles(planner->plan, dispatch);
+  choose_tiles(planner->plan, dispatch);
 }
 
 // So many positions of a producer's axis go with so many of a consumer's.
@@ -128,7 +140,8 @@ static frit_dispatch_t concatenate(frit_planner_t *planner, const frit_dispatch_
                                    const frit_dispatch_t *late) {
   int first = early->stage_count, count = first + late->stage_count;
   frit_dispatch_t both = {count, 0, FRIT_NEW(planner->job, frit_stage_t *, count),
-                          .cycles = early->cycles + late->cycles};
+                          .cycles = early->cycles + late->cycles,
+                          .threads = FRIT_MAX(early->threads, late->threads)};
   for (int i = 0; i < count; i++)
     both.stages[i] = i < first ? early->stages[i] : late->stages[i - first];
   return both;
@@ -166,7 +179,7 @@ static frit_dispatch_t combine(frit_planner_t *planner, const frit_dispatch_t *p
                                            frit_index_constant(graph, ratio.consumer));
     both.grid[both.rank++] = (frit_grid_axis_t){units, 1, shares};
   }
-  frit_choose_tiles(planner->plan, &both);
+  choose_tiles(planner->plan, &both);
   return both;
 }
 
@@ -204,7 +217,30 @@ static void try_merge(frit_planner_t *planner, edge_t *edge) {
 }
 
 static bool may_fuse(const frit_stage_t *stage) {
-  return stage && !stage->is_unrolled && !stage->is_copy && stage->kind != FRIT_STAGE_SCATTER;
+  return stage && !stage->is_unrolled && !stage->is_copy && !stage->target.at && !stage->height;
+}
+
+// On a GPU, a map joins the contraction whose results it reads, and takes them from registers.
+static void try_follow(frit_planner_t *planner, frit_step_t *late) {
+  frit_stage_t *map = late->origin;
+  for (int i = 0; may_fuse(map) && i < map->reads.count; i++) {
+    const frit_buffer_t *buffer = map->reads.items[i].buffer;
+    if (!buffer->producer || buffer->block != late->block) continue;
+    frit_step_t *early = frit_step_owner(buffer->producer->step);
+    const frit_dispatch_t *leader = &early->dispatch;
+    if (!leader->stages[0]->height || leader->stage_count == FRIT_PLAN_MAX_STAGES) continue;
+    const frit_stage_t *follower = frit_gpu_follower(planner, leader, map);
+    if (!follower || !frit_order_postpone(planner, early, late, true)) continue;
+    *map = *follower;
+    frit_dispatch_t both = concatenate(planner, leader, &late->dispatch);
+    for (both.rank = 0; both.rank < leader->rank; both.rank++) {
+      frit_grid_axis_t axis = leader->grid[both.rank];
+      axis.shares = FRIT_NEW(planner->job, frit_share_t, both.stage_count);
+      for (int s = 0; s < both.stage_count; s++) axis.shares[s] = leader->grid[both.rank].shares[0];
+      both.grid[both.rank] = axis;
+    }
+    absorb(planner, early, late, both);
+  }
 }
 
 static double priority(const frit_stage_t *producer, const frit_stage_t *consumer,
@@ -229,7 +265,8 @@ static bool is_one_tile(const frit_step_t *step) {
   return true;
 }
 
-// In a loop, neighbours of one tile each save a launch by merging, and may then share their loops.
+// In a loop or on a GPU, neighbours of one tile each save a launch by merging, and may then share
+// their loops.
 static void merge_neighbours(frit_planner_t *planner, frit_block_t *block) {
   for (int s = 1; s < block->steps.count; s++) {
     frit_step_t *early = block->steps.items[s - 1], *late = block->steps.items[s];
@@ -241,11 +278,15 @@ static void merge_neighbours(frit_planner_t *planner, frit_block_t *block) {
 }
 
 static void fuse_block(frit_planner_t *planner, frit_block_t *block) {
+  bool is_gpu = frit_plan_is_for_gpu(planner->plan);
+  int count = block->steps.count;
+  frit_step_t **steps = FRIT_COPY(planner->job, frit_step_t *, block->steps.items, count);
   FRIT_LIST(edge_t) edges = {0};
-  for (int s = 0; s < block->steps.count; s++) {
-    frit_step_t *step = block->steps.items[s];
+  for (int s = 0; s < count; s++) {
+    frit_step_t *step = steps[s];
     if (step->kind != FRIT_STEP_DISPATCH) continue;
     tile_alone(planner, &step->dispatch);
+    if (is_gpu && planner->optimizes) try_follow(planner, step);
     frit_stage_t *consumer = step->origin;
     for (int i = 0; planner->optimizes && may_fuse(consumer) && i < consumer->reads.count; i++) {
       frit_buffer_t *buffer = consumer->reads.items[i].buffer;
@@ -264,7 +305,7 @@ static void fuse_block(frit_planner_t *planner, frit_block_t *block) {
       if (edges.items[i].priority >= 0 || round >= MAX_ROUNDS - 1)
         try_merge(planner, &edges.items[i]);
   frit_order_compact(block);
-  if (planner->optimizes && block->repeats) merge_neighbours(planner, block);
+  if (planner->optimizes && (block->repeats || is_gpu)) merge_neighbours(planner, block);
   for (int s = 0; s < block->steps.count; s++)
     frit_join_loops(planner, &block->steps.items[s]->dispatch);
 }

@@ -1,7 +1,7 @@
 // Chooses the axes of a stage: how they are split, their order, and the one that holds the lanes.
 #include <math.h>
 
-#include "plan/planner.h"
+#include "plan/gpu.h"
 
 enum {
   MAX_SPLITS = 6,
@@ -243,9 +243,7 @@ static bool can_hold_lanes(const frit_plan_t *plan, const frit_stage_t *stage, i
     frit_index_t stride = frit_index_stride(plan->graph, frit_stage_address(plan, stage, 0), axis);
     return axis + 1 == stage->domain.rank && frit_index_equals(stride, 1);
   }
-  bool keeps_order = frit_dtype_is_float(stage->formulas[0]->dtype) &&
-                     frit_plan_elements(stage->domain, ~stage->parallel) <= 16;
-  return frit_region_reorders(stage->body) && !keeps_order;
+  return frit_stage_reorders(stage);
 }
 
 static bool may_copy(const frit_planner_t *planner, const frit_stage_t *stage) {
@@ -401,6 +399,10 @@ void frit_layout_choose(frit_planner_t *planner, frit_draft_t *draft, bool may_p
   frit_stage_t *stage = draft->stage;
   may_permute &= may_copy(planner, stage);
   if (may_permute) follow_widest_read(planner, draft);
+  if (frit_plan_is_for_gpu(plan)) {
+    frit_gpu_choose_lanes(planner, stage);
+    return;
+  }
   choose_lane_axis(planner, stage, may_permute);
   if (!may_permute) try_stack(planner, stage);
   int lane_axis = stage->lane_axis;

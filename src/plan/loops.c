@@ -6,7 +6,7 @@ enum { MAX_OPERATIONS = 160, MAX_STREAMS = 12 };
 
 static bool is_plain_map(const frit_stage_t *stage) {
   return stage->kind == FRIT_STAGE_MAP && !frit_stage_is_stack(stage) && !stage->is_pack &&
-         stage->transposed_axis < 0 && !stage->interior.guards.count;
+         !stage->target.at && stage->transposed_axis < 0 && !stage->interior.guards.count;
 }
 
 static bool may_join(frit_planner_t *planner, const frit_dispatch_t *dispatch, int place) {
@@ -62,7 +62,8 @@ static void join(frit_planner_t *planner, frit_dispatch_t *dispatch, int place, 
   second->outputs = outputs;
   second->formulas = formulas;
   second->count = second->formula_count = count;
-  frit_stage_replace_buffers(planner, second);
+  frit_stage_move(planner, second, second->domain,
+                  frit_shape_variables(planner->graph, second->domain));
   for (int i = 0; i < first->count; i++) frit_facts(planner, first->outputs[i]->leaf)->same = NULL;
 
   for (int s = place; s < dispatch->stage_count; s++) {

@@ -2,7 +2,7 @@
 // into scratch, and lets buffers whose lifetimes do not overlap share a slice of their arena.
 #include <stdlib.h>
 
-#include "plan/planner.h"
+#include "plan/gpu.h"
 
 enum { ALIGNMENT = 64 };
 
@@ -16,20 +16,14 @@ static frit_index_t bytes_held(frit_graph_t *graph, const frit_buffer_t *buffer)
                            (int64_t)frit_dtype_size(buffer->dtype), 0);
 }
 
-static bool reads(const frit_stage_t *stage, const frit_buffer_t *buffer) {
-  for (int i = 0; i < stage->reads.count; i++)
-    if (stage->reads.items[i].buffer == buffer) return true;
-  return false;
-}
-
 // Whether a stage needs each element of a buffer only for the element that would replace it.
-static bool may_overwrite(const frit_plan_t *plan, const frit_stage_t *stage,
-                          const frit_buffer_t *output, const frit_buffer_t *buffer) {
+static bool may_overwrite(const frit_plan_t *plan, const frit_stage_t *stage, int number,
+                          const frit_buffer_t *buffer) {
+  const frit_buffer_t *output = stage->outputs[number];
   if (stage->kind != FRIT_STAGE_MAP || frit_stage_is_stack(stage) ||
       frit_dtype_size(output->dtype) != frit_dtype_size(buffer->dtype))
     return false;
-  frit_index_t written =
-      frit_buffer_address(plan, output, frit_shape_variables(plan->graph, stage->domain));
+  frit_index_t written = frit_stage_address(plan, stage, number);
   for (int i = 0; i < stage->reads.count; i++) {
     const frit_read_t *read = &stage->reads.items[i];
     if (read->buffer == buffer && frit_buffer_address(plan, buffer, read->access.at) != written)
@@ -43,9 +37,11 @@ static bool may_overwrite(const frit_plan_t *plan, const frit_stage_t *stage,
 static void update_in_place(frit_planner_t *planner, const frit_carry_t *carry) {
   frit_buffer_t *current = carry->current, *next = carry->next;
   if (current->home != FRIT_HOME_CARRY || current->is_overwritten || next->owner ||
-      !next->producer || next->producer->is_copy ||
-      !may_overwrite(planner->plan, next->producer, next, current))
+      !next->producer || next->producer->is_copy)
     return;
+  int number = 0;
+  while (next->producer->outputs[number] != next) number++;
+  if (!may_overwrite(planner->plan, next->producer, number, current)) return;
   const frit_step_t *writer = frit_step_owner(next->producer->step);
   for (int i = 0; i < current->users.count; i++) {
     frit_step_t *user = current->users.items[i];
@@ -111,7 +107,7 @@ static void remove_copies(frit_planner_t *planner, frit_block_t *block) {
 typedef struct lifetime {
   frit_index_t bytes, *offset;
   int first, last;
-  const frit_buffer_t *buffer;
+  frit_buffer_t *buffer;
   int slot, number;
 } lifetime_t;
 typedef FRIT_LIST(lifetime_t) lifetimes_t;
@@ -184,35 +180,63 @@ static void trim_grid(frit_dispatch_t *dispatch) {
   dispatch->rank = rank;
 }
 
+static frit_shape_t tile_shape(frit_graph_t *graph, const frit_dispatch_t *dispatch, int place,
+                               frit_shape_t shape) {
+  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, shape.dims, shape.rank);
+  for (int g = 0; g < dispatch->rank; g++) {
+    frit_share_t share = dispatch->grid[g].shares[place];
+    if (share.axis >= 0)
+      dims[share.axis] = frit_index_constant(graph, dispatch->grid[g].tile * share.scale);
+  }
+  return (frit_shape_t){shape.rank, dims};
+}
+
+// A GPU has an arena for each size of element. Buffers go back to the workspace, the largest first,
+// until the rest fit.
+static void pack_shared(const frit_plan_t *plan, const frit_dispatch_t *dispatch,
+                        lifetimes_t lifetimes) {
+  for (;;) {
+    int64_t room = frit_gpu_shared_room(plan, dispatch);
+    lifetime_t *largest = NULL;
+    for (size_t size = 1; size <= sizeof(uint64_t); size *= 2) {
+      lifetimes_t alike = {0};
+      for (lifetime_t *each = lifetimes.items; each != lifetimes.items + lifetimes.count; each++) {
+        if (frit_dtype_size(each->buffer->dtype) != size) continue;
+        FRIT_PUSH(plan->graph->job, alike, *each);
+        if (!largest || each->bytes->high > largest->bytes->high) largest = each;
+      }
+      frit_index_t bytes = pack_arena(plan->graph, alike);
+      room -= frit_index_is_constant(bytes) ? FRIT_MIN(bytes->number, INT32_MAX) : INT32_MAX;
+    }
+    if (room >= 0 || !largest) return;
+    largest->buffer->home = FRIT_HOME_WORKSPACE;
+    largest->buffer->held = largest->buffer->shape;
+    *largest = lifetimes.items[--lifetimes.count];
+  }
+}
+
 static void assign_scratch(frit_planner_t *planner, frit_dispatch_t *dispatch) {
   frit_graph_t *graph = planner->graph;
+  bool is_gpu = frit_plan_is_for_gpu(planner->plan);
   lifetimes_t lifetimes = {0};
   trim_grid(dispatch);
   for (int s = 0; s < dispatch->stage_count; s++) {
     frit_stage_t *stage = dispatch->stages[s];
-    if (stage->work_bytes)
+    if (stage->work_bytes && !is_gpu)
       FRIT_PUSH(planner->job, lifetimes,
                 (lifetime_t){stage->work_bytes, &stage->work_offset, s, s});
     for (int i = 0; i < stage->count && !stage->is_unrolled; i++) {
       frit_buffer_t *buffer = stage->outputs[i];
       if (!frit_dispatch_contains(dispatch, buffer)) continue;
-      frit_index_t *dims =
-          FRIT_COPY(planner->job, frit_index_t, buffer->shape.dims, buffer->shape.rank);
-      for (int g = 0; g < dispatch->rank; g++) {
-        frit_share_t share = dispatch->grid[g].shares[s];
-        if (share.axis >= 0)
-          dims[share.axis] = frit_index_constant(graph, dispatch->grid[g].tile * share.scale);
-      }
-      buffer->held.dims = dims;
-      buffer->home = FRIT_HOME_SCRATCH;
-      int last = dispatch->stage_count - 1;
-      while (last > s && !reads(dispatch->stages[last], buffer)) last--;
-
+      buffer->home = dispatch->stages[0]->height ? FRIT_HOME_NOWHERE : FRIT_HOME_SCRATCH;
+      if (buffer->home == FRIT_HOME_NOWHERE) continue;
+      buffer->held = tile_shape(graph, dispatch, s, buffer->shape);
       FRIT_PUSH(planner->job, lifetimes,
-                (lifetime_t){bytes_held(graph, buffer), &buffer->offset, s, last, buffer});
+                (lifetime_t){bytes_held(graph, buffer), &buffer->offset, s,
+                             frit_dispatch_last_reader(dispatch, s, buffer), buffer});
     }
   }
-  for (int i = 0; i < lifetimes.count; i++) {  // now that all the layouts are known
+  for (int i = 0; !is_gpu && i < lifetimes.count; i++) {  // now that all the layouts are known
     lifetime_t *lifetime = &lifetimes.items[i];
     const frit_stage_t *reader = dispatch->stages[lifetime->last];
     // An output may take the place of what it is made from, but a stage's working space may not.
@@ -220,10 +244,11 @@ static void assign_scratch(frit_planner_t *planner, frit_dispatch_t *dispatch) {
                    frit_dispatch_tiles_alike(dispatch, lifetime->first, lifetime->last);
     for (int j = 0; is_free && j < reader->count; j++)
       if (reader->outputs[j]->home == FRIT_HOME_SCRATCH)
-        is_free = may_overwrite(planner->plan, reader, reader->outputs[j], lifetime->buffer);
+        is_free = may_overwrite(planner->plan, reader, j, lifetime->buffer);
     lifetime->last -= is_free;
   }
-  dispatch->scratch_bytes = pack_arena(graph, lifetimes);
+  if (is_gpu && lifetimes.count) pack_shared(planner->plan, dispatch, lifetimes);
+  dispatch->scratch_bytes = pack_arena(graph, is_gpu ? (lifetimes_t){0} : lifetimes);
 }
 
 // `spans` has a lifetime for each buffer, which counts for those that own memory.

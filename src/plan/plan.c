@@ -1,5 +1,5 @@
 // The order of planning.
-#include "plan/planner.h"
+#include "plan/gpu.h"
 
 frit_plan_t *frit_plan_create(const frit_graph_function_t *function,
                               const frit_processor_t *processor) {
@@ -14,6 +14,7 @@ frit_plan_t *frit_plan_create(const frit_graph_function_t *function,
 
   graph->simplifies = false;  // rewrites would move the maps of formulas back under their views
   frit_decide_residence(&planner);
+  if (frit_plan_is_for_gpu(plan)) frit_gpu_decide_control(&planner);
   frit_plan_steps(&planner);
   frit_fuse(&planner);
   frit_assign_memory(&planner);

@@ -21,6 +21,7 @@ enum {
   FRIT_PLAN_SORT_BYTES = 34,
   FRIT_PLAN_SORT_SLACK = 16384,
   FRIT_PLAN_MAX_INTERLEAVE = 16,  // the longest stride that is read with shuffles
+  FRIT_PLAN_SHARED_SLACK = 1280,  // bytes of a GPU's shared memory that are left to its emitter
 };
 
 typedef struct frit_stage frit_stage_t;
@@ -53,6 +54,7 @@ typedef struct frit_buffer {
   bool is_copied;                  // for an update in place
   bool is_overwritten;             // by a later version, after its last use
   bool needs_memory;               // even if it is tiny
+  bool is_value;                   // with a GPU: a scalar that the host has
 
   struct frit_buffer *owner;  // whose memory it shares, or NULL; the rest is the last owner's
   bool is_claimed;            // its place is decided
@@ -108,7 +110,7 @@ struct frit_stage {
   int formula_count, captured_count;
   frit_node_t **formulas, **captured;
   frit_region_t *body;
-  frit_access_t target;
+  frit_access_t target;  // of a scatter, or of a map that follows a GPU's contraction
   FRIT_LIST(frit_read_t) reads;
   FRIT_LIST(frit_index_t) indices;  // guards and INDEX nodes: all uses of position but addresses
   FRIT_LIST(frit_index_t) guards;   // those among them
@@ -122,6 +124,7 @@ struct frit_stage {
   double cycles;        // for each point
   int row_rank, panel;  // a contraction's number of row axes, and the columns that it does at once
   frit_dot_t dot;
+  int height, slice;  // on a GPU, the rows that it does at once, and the depth
   // Of a contraction whose b has rows far apart: how many of them it takes at a time, across all
   // its panels, or 0. With `work_bytes`, b is a formula, and each panel's part is copied there.
   int swept_depth;
@@ -135,7 +138,8 @@ struct frit_stage {
   bool is_pack;      // only one contraction reads it, so tiles may each compute it again
   bool is_copy;      // it only copies a buffer, so that the copy can be overwritten
   bool is_unrolled;  // the host computes it, element by element
-  frit_index_t work_bytes, work_offset;  // of the scratch in which a sort orders one row
+  // Of the scratch that it works in. On a GPU, for each size of element among its outputs.
+  frit_index_t work_bytes, work_offset;
 };
 
 // How a stage takes part in an axis of a grid: each unit of the grid is `scale` positions along
@@ -156,6 +160,7 @@ typedef struct frit_dispatch {
   frit_stage_t **stages;
   frit_grid_axis_t grid[FRIT_PLAN_MAX_GRID];
   double cycles;
+  int threads;  // on a GPU
   frit_index_t scratch_bytes;
 } frit_dispatch_t;
 
@@ -196,6 +201,7 @@ struct frit_block {
   frit_step_t *owner;  // NULL for the blocks of the load and the call
   int depth;           // 0 for the load, 1 for the call
   bool repeats;        // it is in a loop
+  bool is_resident;    // in one that is a single kernel of a GPU
   FRIT_LIST(frit_step_t *) steps;
   frit_step_t *last_effect;  // so far, of the steps that are or hold effects
 };
@@ -221,6 +227,8 @@ void frit_plan_print(const frit_plan_t *plan, frit_text_t *text);
 const char *frit_dispatch_describe(const frit_plan_t *plan, const frit_dispatch_t *dispatch);
 const char *frit_dispatch_workload(const frit_plan_t *plan, const frit_dispatch_t *dispatch);
 
+// Whether nothing but the dispatch's own stages needs a buffer.
+bool frit_dispatch_contains(const frit_dispatch_t *dispatch, const frit_buffer_t *buffer);
 bool frit_dispatch_has_symbols(const frit_dispatch_t *dispatch);
 // Rough counts of its arithmetic, and of the bytes that it moves outside scratch; -1 with symbols.
 void frit_dispatch_count_work(const frit_dispatch_t *dispatch, int64_t *out_flops,
@@ -232,6 +240,9 @@ double frit_plan_elements(frit_shape_t shape, uint64_t axes);
 #define FRIT_ALL_AXES UINT64_MAX
 #define FRIT_AXIS(axis) (UINT64_C(1) << (axis))
 
+static inline bool frit_plan_is_for_gpu(const frit_plan_t *plan) {
+  return plan->processor->threads;
+}
 static inline bool frit_stage_is_stack(const frit_stage_t *stage) {
   return stage->kind == FRIT_STAGE_MAP && stage->formula_count > stage->count;
 }
@@ -250,6 +261,8 @@ frit_index_t frit_read_stride(const frit_plan_t *plan, const frit_read_t *read, 
 // Whether a block of the read is best fetched along one axis and turned to lie along the other.
 bool frit_read_is_transposed(const frit_plan_t *plan, const frit_read_t *read, int lane_axis,
                              int other_axis);
+// Whether a reduce may take its terms in any order.
+bool frit_stage_reorders(const frit_stage_t *stage);
 // Where a stage writes each point.
 frit_index_t frit_stage_address(const frit_plan_t *plan, const frit_stage_t *stage, int output);
 // The length of a side of the squares.

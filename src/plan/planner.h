@@ -14,7 +14,8 @@ typedef enum frit_form {
 
 typedef struct frit_facts {
   bool is_live, is_stored;
-  bool keeps_layout;  // it leaves its block, which it must do in row-major order
+  bool keeps_layout;               // it leaves its block, which it must do in row-major order
+  bool is_resident, needs_device;  // with a GPU: a loop that is one kernel; what the host lacks
   frit_form_t form;
   int use_count;
   frit_node_t *same;  // what to read in its place: once it is stored, a view of its buffer
@@ -50,8 +51,9 @@ uint64_t frit_independent_axes(frit_graph_t *graph, frit_access_t target);
 // `at` gives each old axis in terms of the new variables.
 void frit_stage_substitute(frit_planner_t *planner, frit_stage_t *stage, frit_shape_t domain,
                            const frit_index_t *at);
-// Rebuilds a finished stage's formulas, with the `same` of each buffer that has one.
-void frit_stage_replace_buffers(frit_planner_t *planner, frit_stage_t *stage);
+// The same for a finished stage, in which only buffers are replaced by their `same`.
+void frit_stage_move(frit_planner_t *planner, frit_stage_t *stage, frit_shape_t domain,
+                     const frit_index_t *at);
 
 // stage.c
 frit_buffer_t *frit_buffer_create(frit_planner_t *planner, frit_block_t *block, frit_dtype_t dtype,
@@ -68,11 +70,16 @@ frit_buffer_t *frit_stage_copied(const frit_plan_t *plan, const frit_stage_t *st
 frit_draft_t frit_draft_begin(frit_planner_t *planner, frit_stage_t stage,
                               frit_node_t *const *nodes);
 frit_draft_t frit_draft_map(frit_planner_t *planner, frit_node_t *node);
+frit_draft_t frit_draft_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
+                                    int kept_rank);
+// Appends the axes of a set to an order of `rank` axes, and returns its new rank.
+int frit_append_axes(int *order, int rank, uint64_t axes);
 // Axis i becomes old axis order[i]. Nothing may vary along the axes that are left out.
 void frit_draft_permute(frit_planner_t *planner, frit_draft_t *draft, int rank, const int *order);
 // Replaces `count` axes by others with as many points.
 void frit_draft_reshape(frit_planner_t *planner, frit_draft_t *draft, int first, int count,
                         frit_shape_t with);
+void frit_draft_flatten(frit_planner_t *planner, frit_draft_t *draft, int first, int count);
 // The outermost block, from `block` inwards, that has all that a stage needs.
 frit_block_t *frit_stage_block(const frit_planner_t *planner, const frit_stage_t *stage,
                                frit_block_t *block);
@@ -177,8 +184,9 @@ void frit_order_compact(frit_block_t *block);
 void frit_fuse(frit_planner_t *planner);
 // Chooses the size of the tiles, and estimates the cycles.
 void frit_choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch);
-// Whether nothing but the dispatch's own stages needs a buffer.
-bool frit_dispatch_contains(const frit_dispatch_t *dispatch, const frit_buffer_t *buffer);
+// The last stage after `place` that reads a buffer, or else `place`.
+int frit_dispatch_last_reader(const frit_dispatch_t *dispatch, int place,
+                              const frit_buffer_t *buffer);
 // Whether a tile has the same ranges in two stages.
 bool frit_dispatch_tiles_alike(const frit_dispatch_t *dispatch, int first, int second);
 void frit_join_loops(frit_planner_t *planner, frit_dispatch_t *dispatch);

@@ -36,7 +36,7 @@ const char *frit_dispatch_workload(const frit_plan_t *plan, const frit_dispatch_
 static int64_t saturated(double count) { return (int64_t)FRIT_MIN(count, 1e18); }
 
 static double bytes_touched(const frit_buffer_t *buffer, double elements) {
-  if (buffer->home == FRIT_HOME_SCRATCH) return 0;
+  if (buffer->home == FRIT_HOME_SCRATCH || buffer->home == FRIT_HOME_NOWHERE) return 0;
   return FRIT_MIN(elements, frit_plan_elements(buffer->shape, FRIT_ALL_AXES)) *
          (double)frit_dtype_size(buffer->dtype);
 }
@@ -112,16 +112,18 @@ static void print_block(const frit_plan_t *plan, frit_text_t *text, const char *
     const frit_dispatch_t *dispatch = &step->dispatch;
     for (int i = 0; i < step->blocks.count; i++)
       print_block(plan, text,
-                  step->kind == FRIT_STEP_CASE ? frit_format(job, "case %d", i)
-                  : i                          ? "do"
-                                               : "while",
+                  step->kind == FRIT_STEP_CASE         ? frit_format(job, "case %d", i)
+                  : i                                  ? "do"
+                  : step->blocks.items[0]->is_resident ? "while, in one kernel"
+                                                       : "while",
                   step->blocks.items[i], indent);
     if (step->kind == FRIT_STEP_EFFECT)
       frit_text_print(job, text, "%*shost call of @%s\n", indent, "",
                       plan->function->effects.items[step->effect].target);
     if (!dispatch->stage_count) continue;
     if (step->origin->is_unrolled)
-      frit_text_print(job, text, "%*son the host\n", indent, "");
+      frit_text_print(job, text, "%*s%s\n", indent, "",
+                      block->is_resident ? "in registers" : "on the host");
     else
       frit_text_print(job, text, "%*sdispatch of %s tiles, about %.0f cycles\n", indent, "",
                       frit_dispatch_workload(plan, dispatch), dispatch->cycles);

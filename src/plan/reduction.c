@@ -3,13 +3,14 @@
 // The chunks depend only on the shape, so the result does not depend on the number of threads.
 #include <math.h>
 
-#include "plan/planner.h"
+#include "plan/gpu.h"
 
 enum {
   // Terms in a chunk, by what holds the lanes: many accumulators share the first kind.
   CHUNK_ALONG_LANES = 4096,
   CHUNK_ACROSS_LANES = 256,
   CHUNK_OF_CONTRACTION = 1024,
+  CHUNK_ON_GPU = 4096,  // which a workgroup shares out
   MIN_CHUNKS = 4,
 };
 
@@ -107,12 +108,20 @@ static frit_node_t *build(frit_planner_t *planner, reduction_t reduction, bool m
   double terms = frit_plan_elements(shape, FRIT_ALL_AXES << reduction.kept_rank);
   double results = frit_plan_elements(shape, FRIT_AXIS(reduction.kept_rank) - 1);
   may_split &= shape.rank + 2 < FRIT_GRAPH_MAX_RANK && results > 0 && terms > 0;
+  bool is_gpu = frit_plan_is_for_gpu(planner->plan);
   if (reduction.factors[1]) {
     // A contraction with many results has enough tiles, and blocks its own sums.
-    if (may_split && terms >= MIN_CHUNKS * CHUNK_OF_CONTRACTION && results <= 4 * terms)
-      return build_in_chunks(planner, reduction, CHUNK_OF_CONTRACTION);
-    frit_node_t *result =
-        frit_plan_contraction(planner, term, reduction.factors[1], reduction.kept_rank, block);
+    double chunk = terms >= MIN_CHUNKS * CHUNK_OF_CONTRACTION && results <= 4 * terms
+                       ? CHUNK_OF_CONTRACTION
+                       : 0;
+    if (is_gpu)
+      chunk = block->is_resident
+                  ? 0
+                  : frit_gpu_contraction_chunk(planner->plan, term, reduction.factors[1],
+                                               reduction.kept_rank);
+    if (may_split && chunk > 0) return build_in_chunks(planner, reduction, chunk);
+    frit_node_t *result = (is_gpu ? frit_gpu_contraction : frit_plan_contraction)(
+        planner, term, reduction.factors[1], reduction.kept_rank, block);
     if (result) return result;
     term = frit_graph_binary(planner->graph, FRIT_OP_MUL, term, reduction.factors[1]);
   }
@@ -120,12 +129,13 @@ static frit_node_t *build(frit_planner_t *planner, reduction_t reduction, bool m
       draft_reduce(planner, reduction.node, &term, &reduction.initial, reduction.kept_rank);
   double chunk =
       reads_along_reduced_axis(planner->plan, draft.stage) ? CHUNK_ALONG_LANES : CHUNK_ACROSS_LANES;
+  if (is_gpu) chunk = FRIT_MAX(FRIT_MIN(CHUNK_ON_GPU, 4 * chunk), results);
   bool may_be_long =
       results == 1 && !frit_index_is_constant(frit_shape_elements(planner->graph, shape));
   if (may_split && (terms >= MIN_CHUNKS * chunk || may_be_long))
     return build_in_chunks(planner, reduction, chunk);
   frit_layout_choose(planner, &draft, true);
-  if (reduction.factors[1]) frit_plan_stream(planner, draft.stage);
+  if (reduction.factors[1] && !is_gpu) frit_plan_stream(planner, draft.stage);
   const frit_node_t *formula = draft.stage->formulas[0];
   frit_op_t op;
   frit_region_is_op(draft.stage->body, &op);

@@ -45,7 +45,7 @@ static uint64_t roomy_axes(const frit_stage_t *stage, frit_shape_t shape) {
 
 static bool lacks_tiles(const frit_planner_t *planner, const frit_stage_t *stage,
                         frit_shape_t shape) {
-  return planner->optimizes && !roomy_axes(stage, shape) &&
+  return planner->optimizes && !frit_plan_is_for_gpu(planner->plan) && !roomy_axes(stage, shape) &&
          stage->parallel != FRIT_AXIS(stage->domain.rank) - 1 &&
          frit_plan_elements(stage->domain, FRIT_ALL_AXES) >= MIN_SHARED_UPDATES &&
          FRIT_MAX(stage->domain.rank, shape.rank) + 3 < FRIT_GRAPH_MAX_RANK;
@@ -90,7 +90,8 @@ static void scatter_into(frit_planner_t *planner, frit_draft_t *draft, frit_shap
   for (int i = 0; i < stage->count; i++)
     stage->outputs[i] = frit_buffer_version(planner, buffers[i], shape);
   bool is_ordered = stage->parallel != FRIT_AXIS(stage->domain.rank) - 1;
-  uint64_t roomy = is_ordered ? roomy_axes(stage, shape) : stage->parallel;
+  uint64_t roomy = is_ordered && !frit_plan_is_for_gpu(planner->plan) ? roomy_axes(stage, shape)
+                                                                      : stage->parallel;
   if (lacks_tiles(planner, stage, shape) && split_by_place(planner, stage, shape)) roomy = 1;
   frit_layout_choose(planner, draft, false);
   stage->parallel = roomy;

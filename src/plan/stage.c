@@ -111,10 +111,15 @@ bool frit_read_is_transposed(const frit_plan_t *plan, const frit_read_t *read, i
          frit_plan_extent(read->access.domain.dims[other_axis]) > 4;
 }
 
+bool frit_stage_reorders(const frit_stage_t *stage) {
+  bool keeps_order = frit_dtype_is_float(stage->formulas[0]->dtype) &&
+                     frit_plan_elements(stage->domain, ~stage->parallel) <= 16;
+  return frit_region_reorders(stage->body) && !keeps_order;
+}
+
 frit_index_t frit_stage_address(const frit_plan_t *plan, const frit_stage_t *stage, int output) {
-  const frit_index_t *at = stage->kind == FRIT_STAGE_SCATTER
-                               ? stage->target.at
-                               : frit_shape_variables(plan->graph, stage->domain);
+  const frit_index_t *at =
+      stage->target.at ? stage->target.at : frit_shape_variables(plan->graph, stage->domain);
   if (stage->outputs) return frit_buffer_address(plan, stage->outputs[output], at);
   frit_buffer_t planned = {.held = {stage->kept_rank, stage->domain.dims}};
   return frit_buffer_address(plan, &planned, at);

@@ -1,0 +1,167 @@
+// A GPU's contraction stage, and the maps that follow it.
+//
+// Its axes are [batch..., row, column | depth...]. A workgroup evaluates a slice of each operand's
+// formula into shared memory, so windows, padding and transposes need no pack. The sums stay in
+// registers, where the maps that follow take them.
+#include <math.h>
+
+#include "plan/gpu.h"
+
+enum {
+  MIN_SIDE = 16,  // of a workgroup's block of results
+  MAX_SIDE = 128,
+  USUAL_BLOCK = 64 * 64,
+  MIN_RESULTS = 256,  // of one matrix
+  MIN_CHUNK = 256,
+  MAX_BATCH_RANK = FRIT_PLAN_MAX_GRID - 2,
+  SLICE_BYTES = 64,  // along the depth
+  PADDING = 4,       // elements after each row of shared memory
+};
+
+// The kept axes along which only one of two factors varies.
+static uint64_t own_axes(const frit_node_t *factor, const frit_node_t *other, int kept_rank) {
+  return (FRIT_AXIS(kept_rank) - 1) & factor->varies & ~other->varies;
+}
+
+static bool has_blocks(const frit_node_t *a, const frit_node_t *b, int kept_rank) {
+  double rows = frit_plan_elements(a->shape, own_axes(a, b, kept_rank));
+  double columns = frit_plan_elements(a->shape, own_axes(b, a, kept_rank));
+  return FRIT_MIN(rows, columns) > FRIT_FEW_ROWS && rows * columns >= MIN_RESULTS &&
+         a->shape.rank > kept_rank;
+}
+
+double frit_gpu_contraction_chunk(const frit_plan_t *plan, const frit_node_t *a,
+                                  const frit_node_t *b, int kept_rank) {
+  double terms = frit_plan_elements(a->shape, FRIT_ALL_AXES << kept_rank);
+  double blocks = ceil(frit_plan_elements(a->shape, FRIT_AXIS(kept_rank) - 1) / USUAL_BLOCK);
+  double chunks = FRIT_MIN(plan->processor->cores / blocks, terms / MIN_CHUNK);
+  return has_blocks(a, b, kept_rank) && chunks >= 2 ? terms / chunks : 0;
+}
+
+// Takes the block that finishes first. Larger ones load less for each product, but fill the GPU
+// worse.
+static void choose_block(const frit_plan_t *plan, frit_stage_t *stage, int cores) {
+  int row = stage->kept_rank - 2;
+  int64_t size = (int64_t)frit_dtype_size(stage->formulas[0]->dtype);
+  int most_sums = plan->processor->threads * (size > 4 ? 16 : 64);
+  double batch = frit_plan_elements(stage->domain, FRIT_AXIS(row) - 1), best = INFINITY;
+  stage->slice = (int)(SLICE_BYTES / FRIT_MAX(4, size));
+  for (int height = MIN_SIDE; height <= MAX_SIDE; height *= 2) {
+    for (int width = MIN_SIDE; width <= MAX_SIDE && height * width <= most_sums; width *= 2) {
+      int64_t bytes = (height + width + 2 * PADDING) * size * stage->slice;
+      double tiles = batch * ceil(frit_plan_elements(stage->domain, FRIT_AXIS(row)) / height) *
+                     ceil(frit_plan_elements(stage->domain, FRIT_AXIS(row + 1)) / width);
+      // A core needs two workgroups to hide their waits.
+      double cost = (height * width + 24.0 * (height + width)) * FRIT_MAX(1.4, ceil(tiles / cores));
+      if (cost >= best || (height * width > MIN_RESULTS &&
+                           bytes > plan->processor->shared_bytes / (cores > 1 ? 1 : 4)))
+        continue;
+      best = cost;
+      stage->height = height;
+      stage->panel = width;
+      stage->work_bytes = frit_index_constant(plan->graph, bytes);
+    }
+  }
+}
+
+// How well an axis suits being the last of the depth, which is taken a slice at a time.
+static double depth_merit(const frit_plan_t *plan, const frit_stage_t *stage, int axis) {
+  double size = frit_plan_elements(stage->domain, FRIT_AXIS(axis));
+  double merit = size / (ceil(size / MIN_SIDE) * MIN_SIDE);
+  for (int i = 0; merit >= 0.75 && i < stage->reads.count; i++) {
+    frit_index_t stride = frit_read_stride(plan, &stage->reads.items[i], axis);
+    merit += stride && frit_index_equals(stride, 1);
+  }
+  return merit;
+}
+
+frit_node_t *frit_gpu_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
+                                  int kept_rank, frit_block_t *block) {
+  frit_draft_t draft = frit_draft_contraction(planner, a, b, kept_rank);
+  frit_stage_t *stage = draft.stage;
+  frit_node_t **factors = stage->formulas;
+  int kept = stage->kept_rank, rank = stage->domain.rank, order[FRIT_GRAPH_MAX_RANK];
+  if (!has_blocks(factors[0], factors[1], kept)) return NULL;
+  uint64_t rows = own_axes(factors[0], factors[1], kept),
+           columns = own_axes(factors[1], factors[0], kept);
+  if (rows > columns) {  // so that the columns have the last axis
+    stage->formulas =
+        FRIT_COPY(planner->job, frit_node_t *, ((frit_node_t *[]){factors[1], factors[0]}), 2);
+    uint64_t swapped = rows;
+    rows = columns;
+    columns = swapped;
+  }
+  int last = rank - 1;
+  for (int axis = last; axis >= kept; axis--)
+    if (depth_merit(planner->plan, stage, axis) > depth_merit(planner->plan, stage, last))
+      last = axis;
+  bool is_flat = depth_merit(planner->plan, stage, last) < 0.75;
+  if (is_flat) last = rank - 1;
+  int row = frit_append_axes(order, 0, stage->parallel & ~rows & ~columns);
+  int column = frit_append_axes(order, row, rows);
+  frit_append_axes(order, frit_append_axes(order, column, columns),
+                   (FRIT_AXIS(rank) - FRIT_AXIS(kept)) & ~FRIT_AXIS(last));
+  order[rank - 1] = last;
+  frit_draft_permute(planner, &draft, rank, order);
+  if (is_flat) frit_draft_flatten(planner, &draft, kept, rank - kept);
+  frit_draft_flatten(planner, &draft, column, kept - column);
+  frit_draft_flatten(planner, &draft, row, column - row);
+  if (row > MAX_BATCH_RANK) frit_draft_flatten(planner, &draft, 0, row);
+
+  stage->lane_axis = stage->kept_rank - 1;
+  choose_block(planner->plan, stage, block->is_resident ? 1 : planner->plan->processor->cores);
+  frit_draft_finish(planner, &draft, block);
+  return frit_draft_result(planner, &draft, 0, kept_rank);
+}
+
+// The map's position at which it reads an address, if it reads each of a buffer's once.
+static frit_index_t *invert(const frit_plan_t *plan, const frit_read_t *read,
+                            frit_index_t address) {
+  frit_graph_t *graph = plan->graph;
+  frit_shape_t domain = read->access.domain;
+  frit_index_t *at = FRIT_NEW(graph->job, frit_index_t, domain.rank);
+  frit_index_t stride = frit_index_constant(graph, 1);
+  for (int found = 0; found < domain.rank; found++) {
+    int axis = 0;
+    while (axis < domain.rank && (at[axis] || frit_read_stride(plan, read, axis) != stride)) axis++;
+    if (axis == domain.rank) return NULL;
+    at[axis] = frit_index_div(graph, address, stride);
+    if (found + 1 < domain.rank) at[axis] = frit_index_mod(graph, at[axis], domain.dims[axis]);
+    stride = frit_index_mul(graph, stride, domain.dims[axis]);
+  }
+  return stride == frit_shape_elements(graph, read->buffer->shape) ? at : NULL;
+}
+
+static frit_index_t written_address(const frit_plan_t *plan, const frit_dispatch_t *leader,
+                                    const frit_buffer_t *buffer) {
+  for (int s = 0; s < leader->stage_count; s++)
+    if (leader->stages[s] == buffer->producer) return frit_stage_address(plan, buffer->producer, 0);
+  return NULL;
+}
+
+frit_stage_t *frit_gpu_follower(frit_planner_t *planner, const frit_dispatch_t *leader,
+                                const frit_stage_t *map) {
+  const frit_plan_t *plan = planner->plan;
+  const frit_stage_t *first = leader->stages[0];
+  frit_index_t *at = NULL;
+  for (int i = 0; !at && i < map->reads.count; i++) {
+    frit_index_t address = written_address(plan, leader, map->reads.items[i].buffer);
+    if (address) at = invert(plan, &map->reads.items[i], address);
+  }
+  if (!at || map->kind != FRIT_STAGE_MAP || map->formula_count > 1) return NULL;
+  frit_stage_t *follower = FRIT_COPY(planner->job, frit_stage_t, map, 1);
+  frit_shape_t domain = frit_shape(planner->graph, first->kept_rank, first->domain.dims);
+  follower->formulas = FRIT_COPY(planner->job, frit_node_t *, map->formulas, 1);
+  frit_stage_move(planner, follower, domain, at);
+  follower->target = (frit_access_t){domain, map->domain.rank, at};
+  follower->kept_rank = domain.rank;
+  follower->lane_axis = follower->transposed_axis = -1;
+  for (int i = 0; i < follower->reads.count; i++) {
+    const frit_read_t *read = &follower->reads.items[i];
+    frit_index_t address = written_address(plan, leader, read->buffer);
+    if (address && (read->access.guard_count ||
+                    address != frit_buffer_address(plan, read->buffer, read->access.at)))
+      return NULL;
+  }
+  return follower;
+}

@@ -1,0 +1,111 @@
+// Shares control flow out between the host and a GPU.
+//
+// A loop whose turns do little is resident: all of it is one kernel of one workgroup. The host runs
+// any other, and keeps the scalars that need nothing from the device, such as its counter.
+#include "plan/gpu.h"
+
+enum {
+  // The points that one workgroup computes in the time of a turn's launches, and of each more.
+  TURN_POINTS = 1 << 16,
+  STAGE_POINTS = 1 << 15,
+  MAX_RESIDENT_NODES = 8192,
+  MAX_SWEEPS = 8,  // a carry that is wrongly kept on the host only costs a download
+};
+
+typedef struct load {
+  double points, stages, nodes;
+  bool needs_host, has_loop;
+} load_t;
+
+static void weigh(frit_planner_t *planner, const frit_node_t *node, load_t *load) {
+  const frit_facts_t *facts = frit_facts(planner, node);
+  frit_shape_t shape = node->shape;
+  load->nodes++;
+  load->needs_host |= node->kind == FRIT_NODE_EFFECT || node->kind == FRIT_NODE_SORT;
+  load->has_loop |= node->kind == FRIT_NODE_WHILE;
+  if (node->kind == FRIT_NODE_REDUCE)
+    shape = node->operands[0]->shape;
+  else if (node->kind == FRIT_NODE_SCATTER && facts->form == FRIT_FORM_STAGE)
+    shape = node->access.domain;
+  else if (node->kind != FRIT_NODE_MAP && node->kind != FRIT_NODE_SCAN &&
+           node->kind != FRIT_NODE_JOIN && node->kind != FRIT_NODE_SCATTER &&
+           !(node->kind == FRIT_NODE_VIEW && facts->is_stored))
+    return;
+  load->needs_host |= !frit_index_is_constant(frit_shape_elements(planner->graph, shape));
+  load->points += frit_plan_elements(shape, FRIT_ALL_AXES);
+  load->stages += facts->is_stored || facts->form != FRIT_FORM_INLINE;
+}
+
+static void add_load(load_t *to, load_t from) {
+  *to = (load_t){to->points + from.points, to->stages + from.stages, to->nodes + from.nodes,
+                 to->needs_host || from.needs_host, to->has_loop || from.has_loop};
+}
+
+static void find_resident_loops(frit_planner_t *planner) {
+  const frit_graph_t *graph = planner->graph;
+  load_t *loads = FRIT_NEW(planner->job, load_t, graph->region_count);
+  for (int id = 0, count = graph->nodes.count; id < count; id++) {
+    const frit_node_t *node = graph->nodes.items[id];
+    frit_facts_t *facts = frit_facts(planner, node);
+    if (!facts->is_live || !node->region) continue;
+    load_t load = {0};
+    for (int r = 0; r < node->region_count; r++) add_load(&load, loads[node->regions[r]->id]);
+    facts->is_resident = node->kind == FRIT_NODE_WHILE && !load.needs_host &&
+                         !(load.has_loop && planner->plan->processor->most_turns) &&
+                         load.nodes <= MAX_RESIDENT_NODES &&
+                         load.points <= TURN_POINTS + STAGE_POINTS * load.stages;
+    load.needs_host |= node->kind == FRIT_NODE_WHILE && !facts->is_resident;
+    weigh(planner, node, &load);
+    add_load(&loads[node->region->id], load);
+  }
+}
+
+static bool is_scalar(frit_shape_t shape) {
+  return frit_shape_is_tiny(shape) && frit_plan_elements(shape, FRIT_ALL_AXES) == 1;
+}
+
+// Returns whether it has found that a carry needs the device.
+static bool sweep(frit_planner_t *planner) {
+  bool changed = false;
+  for (int id = 0; id < planner->graph->nodes.count; id++) {
+    const frit_node_t *node = planner->graph->nodes.items[id];
+    frit_facts_t *facts = frit_facts(planner, node);
+    if (node->kind == FRIT_NODE_WHILE) {
+      for (int i = 0; i < node->result_count; i++) {
+        if (!frit_facts(planner, node->regions[1]->results[i])->needs_device) continue;
+        changed |= !frit_facts(planner, node->regions[1]->parameters.items[i])->needs_device;
+        frit_facts(planner, node->regions[1]->parameters.items[i])->needs_device = true;
+      }
+      continue;
+    }
+    bool is_pure = node->kind == FRIT_NODE_MAP || node->kind == FRIT_NODE_VIEW ||
+                   node->kind == FRIT_NODE_INDEX ||
+                   (node->kind == FRIT_NODE_CONSTANT && !node->elements) ||
+                   (node->kind == FRIT_NODE_PARAMETER && node->region->repeats);
+    facts->needs_device |= !is_pure || !is_scalar(node->shape);
+    for (int i = 0; i < node->operand_count; i++)
+      facts->needs_device |= frit_facts(planner, node->operands[i])->needs_device;
+  }
+  return changed;
+}
+
+void frit_gpu_decide_control(frit_planner_t *planner) {
+  if (planner->optimizes) find_resident_loops(planner);
+  for (int i = 0; i < MAX_SWEEPS && sweep(planner); i++) continue;
+}
+
+bool frit_gpu_host_computes(const frit_plan_t *plan, const frit_stage_t *stage,
+                            const frit_block_t *block) {
+  // A loop's bound is worth fetching once, since its condition would be fetched in each turn.
+  bool is_condition = block->owner && block->owner->kind == FRIT_STEP_WHILE &&
+                      block->owner->blocks.items[0] == block;
+  for (int i = 0; i < stage->reads.count; i++) {
+    const frit_read_t *read = &stage->reads.items[i];
+    const frit_buffer_t *buffer = read->buffer;
+    bool is_bound = is_condition && buffer->block != block && is_scalar(buffer->shape);
+    if (!(buffer->is_value || is_bound) ||
+        !frit_index_equals(frit_buffer_address(plan, buffer, read->access.at), 0))
+      return false;
+  }
+  return stage->kind == FRIT_STAGE_MAP && is_scalar(stage->domain) && block != plan->load;
+}
