@@ -4,6 +4,13 @@
 
 #include "frit/runtime.h"
 
+typedef enum frit_architecture {
+  FRIT_X86_64,
+  FRIT_AARCH64,
+  FRIT_RISCV64,
+  FRIT_ARCHITECTURE_COUNT
+} frit_architecture_t;
+
 typedef struct frit_processor {
   const char *name;      // as LLVM or NVRTC spells it, or "vm" or "vulkan"
   const char *features;  // that the code may use, as LLVM spells them: "+avx2,+fma"
@@ -11,7 +18,8 @@ typedef struct frit_processor {
   int cores;
   int64_t l1_bytes, l2_bytes;  // of one core
   int64_t l3_bytes;
-  bool has_byte_dot, has_bf16_dot;  // on whole vectors; see frit_loop_dot
+  bool has_byte_dot, has_signed_dot, has_bf16_dot;  // on whole vectors; see frit_loop_dot
+  frit_architecture_t architecture;                 // of native code
   bool is_vm;
 
   // The most that a workgroup of a GPU may have, or 0 for a CPU.

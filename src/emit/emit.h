@@ -17,7 +17,7 @@ typedef struct frit_image {
 
 // Of a program for a GPU it takes only the entries, and lists the kernels without their code.
 frit_image_t frit_emit_vm(const frit_loop_t *loop, frit_text_t *listing);
-// One flat, read-only, position-independent image, to be mapped at a multiple of 64 bytes. Fails
+// One flat, read-only, position-independent image, to be mapped at the start of a page. Fails
 // with FRIT_UNSUPPORTED in a build without LLVM.
 frit_image_t frit_emit_native(const frit_loop_t *loop, frit_text_t *listing);
 

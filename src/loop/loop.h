@@ -83,8 +83,8 @@ frit_value_t frit_loop_shuffle(frit_loop_t *loop, frit_value_t a, frit_value_t b
 frit_value_t frit_loop_mask_bits(frit_loop_t *loop, frit_value_t mask);
 // For native code alone. Adds to each lane of `sum`, a whole register of i32 or f32, the products
 // of the elements that are packed in that lane of a and of b, which are u32s. By `dtype`, those are
-// two i16s, two bf16s (with subnormals flushed), or four bytes, u8 in a and i8 in b. The processor
-// says whether it has the last two.
+// two i16s (on x86 alone), two bf16s (with subnormals flushed), or four bytes, u8 or i8 in a and i8
+// in b. The processor says whether it has the last three.
 frit_value_t frit_loop_dot(frit_loop_t *loop, frit_dtype_t dtype, frit_value_t sum, frit_value_t a,
                            frit_value_t b);
 

@@ -30,7 +30,8 @@ static void choose_block(frit_sort_t *sort) {
       frit_shape_elements(sort->scope->graph, sort->stage->domain)->high <= FEW_ELEMENTS;
   // A merge holds two blocks, and needs as many registers again for its shuffles.
   int vectors = sorts_few ? 2 : processor->vector_registers / 4 / sort->words;
-  sort->block = sort->field_count ? FRIT_MIN(vectors * sort->lanes, FRIT_SORT_MAX_BLOCK) : 1;
+  int block = FRIT_MAX(4, FRIT_MIN(vectors * sort->lanes, FRIT_SORT_MAX_BLOCK));
+  sort->block = sort->field_count ? block : 1;
   while (sort->block > 4 && sort->block / 2 >= length) sort->block /= 2;
   if (sort->field_count) sort->lanes = FRIT_MIN(sort->lanes, sort->block / 2);
 }

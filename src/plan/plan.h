@@ -87,7 +87,8 @@ typedef enum frit_dot {
   FRIT_DOT_I16,
   FRIT_DOT_U8_I8,
   FRIT_DOT_I8_U8,
-  FRIT_DOT_I8_I8,  // a is stored as u8, with 128 added
+  FRIT_DOT_I8_I8,   // a is stored as u8, with 128 added
+  FRIT_DOT_SIGNED,  // of i8s as they are
 } frit_dot_t;
 
 // Wherever all the conditions are at least 0, so are the guards. A condition is linear along the
