@@ -11,10 +11,26 @@
 #include "cli/results.h"
 #include "cli/verbs.h"
 
+static void compile_to_c(cli_command_t *command, const cli_program_t *program, const char *path) {
+  const char *stem = cli_format(command, "%.*s", (int)(strlen(path) - strlen(".c")), path);
+  char *code, *header;
+  cli_require_compiled(command, frit_compile_to_c(&program->source, &program->compile,
+                                                  basename(stem), &code, &header, &command->error));
+  cli_defer(command, free, code);
+  cli_defer(command, free, header);
+  cli_output_t *outputs[] = {
+      cli_output_write(command, cli_format(command, "%s.h", stem), NULL, 0, header, strlen(header)),
+      cli_output_write(command, path, NULL, 0, code, strlen(code))};
+  for (int i = 0; i < CLI_COUNT_OF(outputs); i++) cli_output_commit(command, outputs[i]);
+}
+
 static void compile(cli_command_t *command, const cli_options_t *options) {
   cli_program_t program = cli_program_read(command, options);
   program.compile.embeds_parameters = true;
-  if (options->emits_c) cli_fail(command, NULL, "--target=c is not supported");
+  if (options->emits_c) {
+    compile_to_c(command, &program, options->module_path);
+    return;
+  }
   size_t length;
   const void *bytes = frit_module_bytes(cli_program_compile(command, &program), &length);
   cli_progress_show(command, "writing");
