@@ -67,7 +67,10 @@ static int suitability(loading_t *loading, const frit_section_t *section, const 
   frit_job_t *job = loading->job;
   const char *architecture = section->architecture;
   if (loading->instance->device->gpu) return gpu_suitability(loading, section, out_reason);
-  if (strcmp(architecture, "vm") == 0) return ON_VM;
+  if (strcmp(architecture, "vm") == 0) {
+    if (!FRIT_VM_IS_BUILT) *out_reason = "needs the VM, which this build of Frit leaves out";
+    return FRIT_VM_IS_BUILT ? ON_VM : UNSUITED;
+  }
   if (strcmp(architecture, FRIT_MACHINE_ARCHITECTURE) != 0) {
     bool is_for_gpu = strcmp(architecture, frit_device_kind_name(FRIT_DEVICE_VULKAN)) == 0 ||
                       strcmp(architecture, frit_device_kind_name(FRIT_DEVICE_CUDA)) == 0;
@@ -120,7 +123,7 @@ static void load_code(loading_t *loading, const frit_section_t *section) {
   frit_instance_t *instance = loading->instance;
   frit_blob_t code = section->code;
   frit_device_t *device = instance->device;
-  if (device->gpu || strcmp(section->architecture, "vm") == 0) {
+  if (FRIT_VM_IS_BUILT && (device->gpu || strcmp(section->architecture, "vm") == 0)) {
     if (!frit_vm_verify(code.bytes, code.length))
       frit_fail(loading->job, FRIT_INVALID, "the module is damaged: its VM code is malformed");
     size_t registers = frit_round_up(frit_vm_register_bytes(code.bytes), FRIT_ALIGNMENT);

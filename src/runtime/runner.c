@@ -110,7 +110,7 @@ int64_t frit_runner_enter(frit_runner_t *runner, uint64_t entry, frit_frame_t *f
   runner->error = error;
   runner->failure = FRIT_OK;
   frit_runner_resume(runner);
-  int64_t result = runner->code.is_vm
+  int64_t result = FRIT_VM_IS_BUILT && runner->code.is_vm
                        ? frit_vm_call(code, entry, &runner->services, frame, own_scratch(runner))
                        : ((frit_entry_t *)(code + entry))(&runner->services, frame);
   frit_runner_pause(runner);

@@ -5,6 +5,12 @@
 #include "frit/runtime.h"
 #include "runtime/abi.h"
 
+#ifdef FRIT_NO_VM
+#define FRIT_VM_IS_BUILT false
+#else
+#define FRIT_VM_IS_BUILT true
+#endif
+
 // Whether the code is well formed. Like native code, it is trusted with the addresses it computes.
 bool frit_vm_verify(const void *code, size_t length);
 // The bytes of registers that a thread needs for this code, for an entry and a kernel at once.

@@ -24,9 +24,15 @@
     } while ((rest -= group) > 0);                                                     \
     return;                                                                            \
   } while (0)
-#define KEY(op, dtype) ((op)*FRIT_DTYPE_COUNT + (dtype))
+
+// The types that have loops are numbered densely, so that a switch is one short table.
+enum { OTHER, I1, U16, I32, U32, I64, U64, F32, F64, TYPE_COUNT };
+static const uint8_t types[FRIT_DTYPE_COUNT] = {
+    [FRIT_I1] = I1,   [FRIT_U16] = U16, [FRIT_I32] = I32, [FRIT_U32] = U32,
+    [FRIT_I64] = I64, [FRIT_U64] = U64, [FRIT_F32] = F32, [FRIT_F64] = F64};
+#define KEY(op, type) ((op)*TYPE_COUNT + (type))
 #define CASE(op, dtype, result, operand, expression) \
-  case KEY(FRIT_OP_##op, FRIT_##dtype):              \
+  case KEY(FRIT_OP_##op, dtype):                     \
     EACH(result, operand, expression);
 #define SAME(op, dtype, type, expression) CASE(op, dtype, type, type, expression)
 
@@ -66,8 +72,8 @@
   WRAPPING(SHL, bits, b[i] < (bits) ? a[i] << b[i] : 0)         \
   WRAPPING(SHR_LOGICAL, bits, b[i] < (bits) ? a[i] >> b[i] : 0) \
   WRAPPING(SHR_ARITHMETIC, bits, (int##bits##_t)a[i] >> (b[i] < (bits) ? b[i] : (bits)-1))
-#define WRAPPING(op, bits, expression)  \
-  case KEY(FRIT_OP_##op, FRIT_I##bits): \
+#define WRAPPING(op, bits, expression) \
+  case KEY(FRIT_OP_##op, I##bits):     \
     SAME(op, U##bits, uint##bits##_t, expression)
 #define SIGNED_OR_NOT(dtype, type)                  \
   COMPARISONS(dtype, type)                          \
@@ -88,11 +94,11 @@ static void evaluate(const frit_vm_instruction_t *instruction, char *frame) {
 }
 
 #define CONVERSION(from, to, operand, result, expression) \
-  case KEY(FRIT_##from, FRIT_##to):                       \
+  case KEY(from, to):                                     \
     EACH(result, operand, expression);
 
 FRIT_VM_INLINE void convert(const frit_vm_instruction_t *instruction, char *frame, bool is_scalar) {
-  switch (KEY(instruction->from, instruction->dtype)) {
+  switch (KEY(types[instruction->from], types[instruction->dtype])) {
     CONVERSION(I1, I32, uint8_t, int32_t, a[i])
     CONVERSION(I1, F32, uint8_t, float, a[i])
     CONVERSION(U16, U32, uint16_t, uint32_t, a[i])
@@ -123,7 +129,7 @@ FRIT_VM_INLINE void select_lanes(const frit_vm_instruction_t *instruction, char 
 }
 
 FRIT_VM_INLINE void compute(const frit_vm_instruction_t *instruction, char *frame, bool is_scalar) {
-  switch (KEY(instruction->op, instruction->from)) {
+  switch (KEY(instruction->op, types[instruction->from])) {
     FLOAT_OPS(F32, float, f)
     FLOAT_OPS(F64, double, )
     INTEGER_OPS(32)
