@@ -4,7 +4,6 @@ The network is exported once, with a symbolic batch, and one module serves every
 """
 
 import argparse
-import json
 import subprocess
 import sys
 from importlib.resources import files
@@ -13,65 +12,13 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
-from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
-from safetensors.numpy import load_file, save_file
+from resnet50 import CROPPED, DEVIATION, MEAN, RESIZED, Floats, Parameters, download, resnet50
+from safetensors.numpy import save_file
 
-Floats = NDArray[np.float32]
-Parameters = dict[str, Floats]
-
-MODEL = "microsoft/resnet-50"
-DEPTHS = 3, 4, 6, 3
 BATCHES = 1, 3, 8
 TOLERANCE = 1e-3  # on logits, which are of the order of 10
-
-# The publisher's preprocessing.
-RESIZED, CROPPED = 256, 224
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-
-def convolve(parameters: Parameters, name: str, x: jax.Array, stride: int = 1) -> jax.Array:
-    """A convolution and its batch normalisation, on NCHW images."""
-    kernel = parameters[f"{name}.convolution.weight"]
-    padding = [(size // 2, size // 2) for size in kernel.shape[2:]]
-    x = jax.lax.conv_general_dilated(x, jnp.asarray(kernel), (stride, stride), padding)
-    mean, variance, scale, bias = (
-        parameters[f"{name}.normalization.{part}"][:, None, None]
-        for part in ("running_mean", "running_var", "weight", "bias")
-    )
-    return (x - mean) * (scale * jax.lax.rsqrt(variance + 1e-5)) + bias
-
-
-def bottleneck(parameters: Parameters, name: str, x: jax.Array, stride: int) -> jax.Array:
-    y = jax.nn.relu(convolve(parameters, f"{name}.layer.0", x))
-    y = jax.nn.relu(convolve(parameters, f"{name}.layer.1", y, stride))
-    y = convolve(parameters, f"{name}.layer.2", y)
-    if x.shape != y.shape:
-        x = convolve(parameters, f"{name}.shortcut", x, stride)
-    return jax.nn.relu(x + y)
-
-
-@jax.jit
-def resnet50(parameters: Parameters, images: jax.Array) -> jax.Array:
-    """The logits of ImageNet's 1000 classes. Parameters have the publisher's names."""
-    x = jax.nn.relu(convolve(parameters, "resnet.embedder.embedder", images, stride=2))
-    padding = (0, 0), (0, 0), (1, 1), (1, 1)
-    x = jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, (1, 1, 3, 3), (1, 1, 2, 2), padding)
-    for stage, depth in enumerate(DEPTHS):
-        for layer in range(depth):
-            stride = 2 if stage > 0 and layer == 0 else 1
-            x = bottleneck(parameters, f"resnet.encoder.stages.{stage}.layers.{layer}", x, stride)
-    features = x.mean(axis=(2, 3))
-    return features @ parameters["classifier.1.weight"].T + parameters["classifier.1.bias"]
-
-
-def download() -> tuple[Parameters, list[str]]:
-    """The pretrained parameters, and the names of the classes."""
-    tensors = load_file(hf_hub_download(MODEL, "model.safetensors"))
-    parameters = {name: x for name, x in tensors.items() if "num_batches_tracked" not in name}
-    classes = json.loads(Path(hf_hub_download(MODEL, "config.json")).read_text())["id2label"]
-    return parameters, [classes[str(index)] for index in range(len(classes))]
 
 
 def export(parameters: Parameters, program: Path, weights: Path) -> None:

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(classify C)
+find_package(frit REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+add_executable(classify classify.c)
+target_link_libraries(classify PRIVATE frit::runtime PkgConfig::stb)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(generate C)
+find_package(frit REQUIRED)
+add_executable(generate generate.c tokenizer.c)
+target_link_libraries(generate PRIVATE frit::runtime)
