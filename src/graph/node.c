@@ -4,6 +4,8 @@
 #include "graph/algebra.h"
 #include "graph/build.h"
 
+enum { MAX_NODES = 2000000 };
+
 frit_graph_t *frit_graph_create(frit_job_t *job, bool simplifies) {
   frit_graph_t *graph = FRIT_NEW(job, frit_graph_t, 1);
   *graph = (frit_graph_t){.job = job, .simplifies = simplifies};
@@ -70,6 +72,9 @@ static const frit_index_t *copy_indices(frit_job_t *job, const frit_index_t *ite
 
 static frit_node_t *create(frit_graph_t *graph, const frit_node_t *model) {
   frit_job_t *job = graph->job;
+  if (graph->nodes.count == MAX_NODES)
+    frit_fail(job, FRIT_UNSUPPORTED, "the ops expand to more nodes than the limit of %d",
+              MAX_NODES);
   frit_node_t *node = FRIT_COPY(job, frit_node_t, model, 1);
   node->id = graph->nodes.count;
   node->location = job->place;

@@ -20,10 +20,7 @@ static bool is_named(const frit_mlir_op_t *op, const char *name) {
 static const frit_mlir_region_t *passing_region(const frit_step_t *step, const frit_mlir_op_t *op) {
   if (is_named(op, "while") && strcmp(op->name, "scf.while") != 0 && op->region_count == 2)
     return &op->regions[1];
-  const frit_mlir_attribute_t *name = frit_mlir_find(&op->attributes, "callee");
-  if (!is_named(op, "call") || !name || name->kind != FRIT_MLIR_STRING) return NULL;
-  const frit_mlir_op_t *callee =
-      frit_table_find(&step->importer->functions, name->text, strlen(name->text));
+  const frit_mlir_op_t *callee = is_named(op, "call") ? frit_step_callee(step, op) : NULL;
   return callee && callee->region_count == 1 ? &callee->regions[0] : NULL;
 }
 

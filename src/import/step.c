@@ -61,6 +61,13 @@ const frit_mlir_op_t *frit_step_function(const frit_step_t *step, const char *na
   return function;
 }
 
+const frit_mlir_op_t *frit_step_callee(const frit_step_t *step, const frit_mlir_op_t *op) {
+  const frit_mlir_attribute_t *name = frit_mlir_find(&op->attributes, "callee");
+  if (!name) name = frit_mlir_find(&op->attributes, "decomposition");
+  if (!name || name->kind != FRIT_MLIR_STRING) return NULL;
+  return frit_table_find(&step->importer->functions, name->text, strlen(name->text));
+}
+
 const frit_mlir_type_t *frit_import_function_type(frit_job_t *job, const frit_mlir_op_t *function) {
   const frit_mlir_attribute_t *type = frit_mlir_find(&function->attributes, "function_type");
   if (!type || type->kind != FRIT_MLIR_TYPE || type->type->kind != FRIT_MLIR_FUNCTION) {
@@ -258,11 +265,31 @@ static frit_step_t step_of(const frit_step_t *outer, const frit_mlir_op_t *op) {
   return step;
 }
 
+static void check_growth(const frit_step_t *step, int op_count) {
+  FRIT_SUPPORT(step, op_count <= FRIT_MLIR_MAX_OPS,
+               "with its calls inlined, the function has more ops than the limit of %d",
+               FRIT_MLIR_MAX_OPS);
+}
+
+// Looks at each region once, so that too much growth is refused before any of it is built.
+static int count_inlined(frit_step_t *step, frit_table_t *counts, const frit_mlir_region_t *region,
+                         int depth) {
+  void **known = frit_table_place(step->job, counts, &region, sizeof(void *));
+  if (*known) return *(int *)*known;
+  int *count = *known = FRIT_NEW(step->job, int, 1);
+  int sum = region->op_count;
+  for (int i = 0; i < region->op_count && depth < FRIT_IMPORT_MAX_DEPTH; i++) {
+    const frit_mlir_op_t *op = region->ops[i], *callee = frit_step_callee(step, op);
+    if (callee) op = callee;
+    for (int k = 0; k < op->region_count; k++)
+      check_growth(step, sum += count_inlined(step, counts, &op->regions[k], depth + 1));
+  }
+  return *count = sum;
+}
+
 static void import_op(const frit_step_t *outer, const frit_mlir_op_t *op) {
   frit_step_t step = step_of(outer, op);
-  FRIT_SUPPORT(&step, ++step.importer->step_count <= FRIT_IMPORT_MAX_STEPS,
-               "the function has more than %d ops once its calls are inlined",
-               FRIT_IMPORT_MAX_STEPS);
+  check_growth(&step, ++step.importer->step_count);  // unrolling imports some ops again
   const frit_rule_t *rule = find_rule(&step, op->name);
   if (rule) {
     check_attributes(&step, rule);
@@ -281,7 +308,8 @@ static frit_step_t run_region(frit_step_t *step, frit_frame_t *frame,
                               const frit_mlir_region_t *region, int count,
                               const frit_value_t *arguments) {
   FRIT_SUPPORT(step, ++step->importer->depth <= FRIT_IMPORT_MAX_DEPTH,
-               "calls and regions are nested more than %d deep", FRIT_IMPORT_MAX_DEPTH);
+               "the nesting of calls and regions is deeper than the limit of %d",
+               FRIT_IMPORT_MAX_DEPTH);
   FRIT_EXPECT(step, region->argument_count == count, "its body takes %d arguments, but is given %d",
               region->argument_count, count);
   for (int i = 0; i < count; i++)
@@ -317,6 +345,7 @@ frit_value_t *frit_step_run(frit_step_t *step, const frit_mlir_region_t *region,
 
 frit_value_t *frit_step_call(frit_step_t *step, const frit_mlir_op_t *function, int count,
                              const frit_value_t *arguments, int result_count) {
+  if (!step->frame) count_inlined(step, &(frit_table_t){0}, function->regions, 0);
   for (const frit_frame_t *frame = step->frame; frame; frame = frame->caller)
     FRIT_SUPPORT(step, frame->function != function, "the function @%s is recursive",
                  frit_mlir_find(&function->attributes, "sym_name")->text);

@@ -4,10 +4,7 @@
 
 #include "import/import.h"
 
-enum {
-  FRIT_IMPORT_MAX_DEPTH = 128,      // of calls and regions within one another
-  FRIT_IMPORT_MAX_STEPS = 1 << 21,  // ops in a function, once its calls are inlined
-};
+enum { FRIT_IMPORT_MAX_DEPTH = 128 };  // of calls and regions within one another
 
 // A tensor has a node, which for a complex one is the real part and for a quantised one the stored
 // integers. A tuple has members, and a token nothing.
@@ -103,6 +100,8 @@ frit_value_t *frit_step_call(frit_step_t *step, const frit_mlir_op_t *function, 
                              const frit_value_t *arguments, int result_count);
 // The function that a symbol names.
 const frit_mlir_op_t *frit_step_function(const frit_step_t *step, const char *name);
+// The function that a call or a composite names, or NULL.
+const frit_mlir_op_t *frit_step_callee(const frit_step_t *step, const frit_mlir_op_t *op);
 const frit_mlir_type_t *frit_import_function_type(frit_job_t *job, const frit_mlir_op_t *function);
 // The type declared for a result, which must be a tensor or a scalar.
 const frit_mlir_type_t *frit_step_type(const frit_step_t *step, int result);

@@ -37,7 +37,7 @@ typedef struct reader {
   FRIT_LIST(const char *) dialects;
   FRIT_LIST(frit_vhlo_op_t) op_kinds;
   FRIT_LIST(frit_cursor_t) properties;
-  int depth;
+  int depth, op_count;
 } reader_t;
 
 // A region's values are numbered after all those of the regions around it, up to an isolated one.
@@ -216,7 +216,7 @@ static frit_mlir_op_t *read_op(reader_t *r, frit_cursor_t *cursor, const scope_t
   const frit_vhlo_op_t *kind =
       &r->op_kinds.items[frit_cursor_index(job, frit_cursor_varint(cursor), r->op_kinds.count)];
   uint8_t parts = frit_cursor_byte(cursor);
-  frit_mlir_op_t *op = FRIT_NEW(job, frit_mlir_op_t, 1);
+  frit_mlir_op_t *op = frit_mlir_next_op(job, &r->op_count);
   op->name = kind->name;
   op->location.origin = frit_bytecode_site(&r->tables, frit_cursor_varint(cursor)).origin;
   op->is_unread = !kind->is_known && (parts & HAS_PROPERTIES);

@@ -8,6 +8,7 @@
 enum { FRIT_MLIR_DYNAMIC = -1, FRIT_MLIR_MAX_RANK = 20 };
 // How deep regions, attributes and types may nest, and how many types one type may hold.
 enum { FRIT_MLIR_MAX_DEPTH = 200, FRIT_MLIR_MAX_MEMBERS = 1 << 20 };
+enum { FRIT_MLIR_MAX_OPS = 1000000 };  // in a program, and in a function with its calls inlined
 
 typedef struct frit_mlir_op frit_mlir_op_t;
 

@@ -67,8 +67,9 @@ char frit_scan_past_space(frit_parser_t *p) {
     if (is_space(*p->at)) {
       p->at++;
     } else if (*p->at == '/' && p->at + 1 < p->end && p->at[1] == '/') {
-      const char *newline = memchr(p->at, '\n', (size_t)(p->end - p->at));
-      p->at = newline ? newline : p->end;
+      for (p->at++; p->at < p->end && *p->at != '\n'; p->at++)
+        if (p->at[-1] == '\r' && *p->at != '\r')
+          frit_scan_fail(p, p->at, "line ends must be LF or CRLF, but this comment has a lone CR");
     } else {
       return *p->at;
     }

@@ -257,7 +257,7 @@ static int parse_result_groups(frit_parser_t *p, result_groups_t *groups) {
 // op ::= results? (string generic | word custom) location?
 static frit_mlir_op_t *parse_op(frit_parser_t *p) {
   frit_job_t *job = p->job;
-  frit_mlir_op_t *op = FRIT_NEW(job, frit_mlir_op_t, 1);
+  frit_mlir_op_t *op = frit_mlir_next_op(job, &p->op_count);
   frit_draft_t draft = {.op = op};
   result_groups_t groups = {0};
   p->op_name = NULL;
@@ -340,6 +340,10 @@ static void parse_file(void *context) {
   file_t *file = context;
   frit_parser_t *p = &file->parser;
   frit_parse_load_formats(p);
+  // With or without a byte-order mark, its first or second character has a zero byte.
+  if (p->end - p->at >= 4 && ((!p->at[2] && p->at[3]) || (!p->at[3] && p->at[2])) &&
+      (!p->at[0] || !p->at[1] || (uint8_t)(p->at[0] & p->at[1]) == 0xFE))
+    frit_scan_fail(p, p->at, "the text is in UTF-16; save it as UTF-8");
   frit_scan_accept(p, "\xEF\xBB\xBF");
   while (frit_scan_peek(p) || p->at < p->end) {
     if (*p->at == '#' || *p->at == '!') {

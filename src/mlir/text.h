@@ -31,7 +31,7 @@ typedef struct frit_parser {
   const char *start, *at, *end;
   const char *counted, *line_start;  // lines are counted on demand, up to `counted`
   uint32_t newlines;
-  int depth;
+  int depth, op_count;
   const char *op_name;         // of the op being read, for messages
   struct frit_blocks *blocks;  // of the region being read
   frit_mlir_ops_t unread;

@@ -65,6 +65,13 @@ void frit_mlir_check_depth(frit_job_t *job, int depth) {
     frit_fail(job, FRIT_UNSUPPORTED, "nesting is deeper than the limit of %d", FRIT_MLIR_MAX_DEPTH);
 }
 
+frit_mlir_op_t *frit_mlir_next_op(frit_job_t *job, int *count) {
+  if (++*count > FRIT_MLIR_MAX_OPS)
+    frit_fail(job, FRIT_UNSUPPORTED, "the program has more ops than the limit of %d",
+              FRIT_MLIR_MAX_OPS);
+  return FRIT_NEW(job, frit_mlir_op_t, 1);
+}
+
 frit_mlir_type_t *frit_mlir_scalar_type(frit_job_t *job, frit_dtype_t dtype) {
   frit_mlir_type_t type = {.kind = FRIT_MLIR_SCALAR, .dtype = dtype};
   return FRIT_COPY(job, frit_mlir_type_t, &type, 1);
@@ -92,7 +99,7 @@ const frit_mlir_type_t *frit_mlir_tensor_type(frit_job_t *job, const frit_mlir_t
   for (int i = 0; i < rank; i++) {
     if (dims[i] < FRIT_MLIR_DYNAMIC) frit_fail(job, FRIT_INVALID, "a dimension is negative");
     if (dims[i] > 0 && __builtin_mul_overflow(bytes, dims[i], &bytes))
-      frit_fail(job, FRIT_UNSUPPORTED, "%s is too large: its size in bytes overflows 63 bits",
+      frit_fail(job, FRIT_UNSUPPORTED, "%s is too large: a tensor has a limit of 2^56 bytes",
                 frit_mlir_type_text(job, type));
   }
   const frit_mlir_quantization_t *q = type->quantization;

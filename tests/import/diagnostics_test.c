@@ -189,9 +189,9 @@ static const char *call_chain(frit_job_t *job, int depth, int calls) {
 static void limits_of_inlining(void **state) {
   (void)state;
   frit_job_t deep = {0}, wide = {0};
-  expect_refusal(&deep, call_chain(&deep, 1000, 1), FRIT_UNSUPPORTED, 1, "more than 128 deep");
-  expect_refusal(&wide, call_chain(&wide, 60, 2), FRIT_UNSUPPORTED, 1,
-                 "once its calls are inlined");
+  expect_refusal(&deep, call_chain(&deep, 1000, 1), FRIT_UNSUPPORTED, 1, "the limit of 128");
+  expect_refusal(&wide, call_chain(&wide, 40, 2), FRIT_UNSUPPORTED, 1,
+                 "inlined, the function has more ops than the limit");
 }
 
 static void several_devices(void **state) {

@@ -235,6 +235,24 @@ static void nesting_is_limited(void **state) {
   expect_failure(doubling.bytes, 1, "more members than the limit");
 }
 
+static void ops_are_limited(void **state) {
+  (void)state;
+  expect_failure(repeated("\"a.b\"():()->()\n", FRIT_MLIR_MAX_OPS + 1), FRIT_MLIR_MAX_OPS,
+                 "more ops than the limit");
+}
+
+static void misread(void *bytes) { frit_mlir_read(&job, bytes, 4); }
+
+static void other_encodings_are_named(void **state) {
+  (void)state;
+  expect_failure("// a\rfunc.func @main() { return }", 1, "line ends");
+  static char utf16[][5] = {"\xFF\xFE/\0", "\xFE\xFF\0/", "/\0/\0", "\0/\0/"};
+  for (int i = 0; i < FRIT_COUNT_OF(utf16); i++) {
+    assert_int_equal(frit_job_try(&job, misread, utf16[i]), FRIT_INVALID);
+    assert_non_null(strstr(job.error.message, "UTF-16"));
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(custom_syntax_reads_as_generic),
@@ -243,6 +261,8 @@ int main(void) {
       cmocka_unit_test(ops_of_unknown_syntax_are_skipped),
       cmocka_unit_test(errors_name_their_cause),
       cmocka_unit_test(nesting_is_limited),
+      cmocka_unit_test(ops_are_limited),
+      cmocka_unit_test(other_encodings_are_named),
   };
   return cmocka_run_group_tests(tests, NULL, release_job);
 }
