@@ -110,10 +110,11 @@ static void walk_type(walk_t *walk, frit_tensor_t *type) {
     NUMBER(walk, type->dims[axis], FRIT_DYNAMIC, INT64_MAX);
 }
 
-static void walk_parameter(walk_t *walk, frit_parameter_t *parameter) {
+static void walk_parameter(walk_t *walk, frit_parameter_t *parameter, bool lacks_data) {
   frit_tensor_t *tensor = &parameter->tensor;
   parameter->name = text(walk, parameter->name);
   walk_type(walk, tensor);
+  if (lacks_data) return;
   frit_blob_t data = blob(walk, (frit_blob_t){tensor->data, tensor->bytes});
   tensor->data = (void *)data.bytes;
   tensor->bytes = data.length;
@@ -245,14 +246,19 @@ static void walk_section(walk_t *walk, const frit_contents_t *contents, frit_sec
   }
 }
 
-static void walk_contents(walk_t *walk, frit_contents_t *contents) {
-  // Every version begins with these two, which are all that is needed to rebuild a module.
+// Every version begins with this, which is all that is needed to rebuild a module.
+static void walk_origin(walk_t *walk, frit_contents_t *contents) {
   contents->source = blob(walk, contents->source);
+  contents->host_targets = optional_text(walk, contents->host_targets);
+  NUMBER(walk, contents->lacks_data, 0, 1);
   contents->parameters =
       list(walk, contents->parameters, &contents->parameter_count, sizeof(frit_parameter_t));
   for (int i = 0; i < contents->parameter_count; i++)
-    walk_parameter(walk, &contents->parameters[i]);
+    walk_parameter(walk, &contents->parameters[i], contents->lacks_data);
+}
 
+static void walk_contents(walk_t *walk, frit_contents_t *contents) {
+  walk_origin(walk, contents);
   contents->functions =
       list(walk, contents->functions, &contents->function_count, sizeof(frit_module_function_t));
   for (int i = 0; i < contents->function_count; i++) walk_function(walk, &contents->functions[i]);
@@ -313,15 +319,16 @@ void frit_format_verify(frit_job_t *job, frit_blob_t file, bool is_mapped) {
     frit_fail(job, FRIT_INVALID, "the module is damaged: its checksum is wrong");
 }
 
-frit_contents_t frit_format_read(frit_job_t *job, frit_blob_t file) {
+frit_contents_t frit_format_read(frit_job_t *job, frit_blob_t file, bool only_origin) {
   const header_t *header = file.bytes;
-  if (header->version != FRIT_FORMAT_VERSION)
+  if (header->version != FRIT_FORMAT_VERSION && !only_origin)
     frit_fail(job, FRIT_UNSUPPORTED,
-              "the module has format version %" PRIu64 ", but Frit %s reads version %d",
+              "the module has format version %" PRIu64
+              ", but Frit %s reads version %d; compiling it again rebuilds it",
               header->version, FRIT_VERSION, FRIT_FORMAT_VERSION);
   walk_t walk = {.job = job, .file = file, .at = header->index};
   expect(&walk, walk.at <= file.length);
   frit_contents_t contents = {0};
-  walk_contents(&walk, &contents);
+  (only_origin ? walk_origin : walk_contents)(&walk, &contents);
   return contents;
 }

@@ -61,13 +61,16 @@ typedef struct frit_contents {
   frit_parameter_t *parameters;
   frit_module_function_t *functions;
   frit_section_t *sections;
+  bool lacks_data;           // the parameters are only names and types, for a rebuild
+  const char *host_targets;  // as the compiler was given them
 } frit_contents_t;
 
 // Lays the contents out in `out_file`, and returns their length.
 size_t frit_format_write(frit_job_t *job, frit_contents_t *contents, frit_memory_t *out_file);
 // Checks the length and the checksum. If the file is mapped, its pages are dropped on the way.
 void frit_format_verify(frit_job_t *job, frit_blob_t file, bool is_mapped);
-// The result points into the file, which is aligned to 64 bytes and has passed that check.
-frit_contents_t frit_format_read(frit_job_t *job, frit_blob_t file);
+// The result points into the file, which is aligned to 64 bytes and has passed that check. With
+// `only_origin` it may be of any version, and gives no functions or sections.
+frit_contents_t frit_format_read(frit_job_t *job, frit_blob_t file, bool only_origin);
 
 #endif  // FRIT_RUNTIME_FORMAT_H

@@ -347,7 +347,8 @@ static void load(void *context) {
   const frit_section_t *section = choose_section(loading);
   load_code(loading, section);
   bind_parameters(loading, loading->options.parameters, loading->options.parameter_count);
-  bind_parameters(loading, contents->parameters, contents->parameter_count);
+  if (!contents->lacks_data)
+    bind_parameters(loading, contents->parameters, contents->parameter_count);
 
   instance->functions = FRIT_NEW(loading->job, frit_loaded_function_t, contents->function_count);
   instance->function_count = contents->function_count;

@@ -16,10 +16,12 @@ typedef struct opening {
   frit_module_t *module;
   frit_module_options_t options;
   frit_contents_t *contents;
+  bool only_origin;
 } opening_t;
 
-static void read_index(frit_module_t *module) {
-  module->contents = frit_format_read(&module->job, module->file);
+static void read_index(const opening_t *opening) {
+  frit_module_t *module = opening->module;
+  module->contents = frit_format_read(&module->job, module->file, opening->only_origin);
   for (int i = 0; i < module->contents.parameter_count; i++)
     module->contents.parameters[i].is_mapped = module->is_mapped;
 }
@@ -39,7 +41,7 @@ static void from_file(void *context) {
   module->file = (frit_blob_t){bytes, length};
   module->is_mapped = length > 0;
   frit_format_verify(&module->job, module->file, true);
-  read_index(module);
+  read_index(opening);
 }
 
 static void from_memory(void *context) {
@@ -52,7 +54,7 @@ static void from_memory(void *context) {
     module->file.bytes = memcpy(module->owned.bytes, module->file.bytes, module->file.length);
   }
   frit_format_verify(&module->job, module->file, false);
-  read_index(module);
+  read_index(opening);
 }
 
 static void from_contents(void *context) {
@@ -60,7 +62,7 @@ static void from_contents(void *context) {
   frit_module_t *module = opening->module;
   module->file.length = frit_format_write(&module->job, opening->contents, &module->owned);
   module->file.bytes = module->owned.bytes;
-  read_index(module);
+  read_index(opening);
 }
 
 static frit_code_t create(void (*fill)(void *), opening_t opening, frit_module_t **out_module,
@@ -97,6 +99,12 @@ frit_code_t frit_module_create(const void *bytes, size_t length, frit_module_t *
 frit_code_t frit_module_assemble(frit_contents_t *contents, frit_module_t **out_module,
                                  frit_error_t *error) {
   return create(from_contents, (opening_t){.contents = contents}, out_module, error);
+}
+
+frit_code_t frit_module_unwrap(frit_blob_t file, frit_module_t **out_module, frit_error_t *error) {
+  opening_t opening = {.options = {.bytes = file.bytes, .length = file.length},
+                       .only_origin = true};
+  return create(from_memory, opening, out_module, error);
 }
 
 void frit_module_release(frit_module_t *module) {

@@ -15,5 +15,7 @@ struct frit_module {
 // Makes a module of the contents, to which it keeps no reference.
 frit_code_t frit_module_assemble(frit_contents_t *contents, frit_module_t **out_module,
                                  frit_error_t *error);
+// Reads, from a module of any version, only what is needed to rebuild it.
+frit_code_t frit_module_unwrap(frit_blob_t file, frit_module_t **out_module, frit_error_t *error);
 
 #endif  // FRIT_RUNTIME_MODULE_H
