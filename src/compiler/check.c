@@ -88,6 +88,12 @@ void frit_check(frit_device_t *device, const frit_source_t *source,
                 const frit_compile_options_t *options, frit_check_report_t *report) {
   part_t part = {{.source = *source, .imports_checks = true}, device, report};
   if (options) part.compilation.options = *options;
+  const frit_device_info_t *info = frit_device_info(device);
+  if (info->kind != FRIT_DEVICE_CPU && part.compilation.options.target == FRIT_TARGET_DEFAULT)
+    part.compilation.options.target =
+        info->kind == FRIT_DEVICE_CUDA ? FRIT_TARGET_CUDA : FRIT_TARGET_VULKAN;
+  if (info->kind != FRIT_DEVICE_CPU && !part.compilation.options.device)
+    part.compilation.options.device = info;
   part.compilation.options.cache = NULL;
   part.compilation.options.strips = true;
   if (!source->length || memchr(source->bytes, '\0', source->length)) {  // not text
