@@ -75,8 +75,9 @@ static frit_module_build_t write_build(frit_job_t *job, const frit_signature_t *
   frit_dispatch_info_t *dispatches = FRIT_NEW(job, frit_dispatch_info_t, lowered->dispatches.count);
   for (int i = 0; i < lowered->dispatches.count; i++) {
     frit_lowered_dispatch_t from = lowered->dispatches.items[i];
-    dispatches[i] = (frit_dispatch_info_t){from.description, from.workload, (int)from.line,
-                                           from.flops,       from.bytes,    from.runs_at_load};
+    dispatches[i] = (frit_dispatch_info_t){from.description,   from.workload,     (int)from.line,
+                                           from.flops,         from.bytes,        from.runs_at_load,
+                                           from.sources.count, from.sources.items};
   }
   int *overwritten = FRIT_NEW(job, int, signature->result_count);
   for (int i = 0; i < signature->result_count; i++) {

@@ -33,6 +33,7 @@ typedef struct frit_draft {
   frit_table_t numbered;
   FRIT_LIST(frit_value_t) parameters;
   FRIT_LIST(frit_construct_t) constructs;
+  frit_value_t shared[sizeof(uint64_t) + 1];  // by the bytes of an element
 } frit_draft_t;
 
 struct frit_loop {

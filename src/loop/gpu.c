@@ -10,19 +10,24 @@ void frit_loop_set_threads(frit_loop_t *loop, int threads) {
 
 frit_value_t frit_loop_shared(frit_loop_t *loop, int element_bytes, int64_t count) {
   frit_dtype_t dtype = frit_dtype_integer((size_t)element_bytes, false);
-  frit_value_t array =
-      frit_loop_make(loop, (frit_instruction_t){.kind = FRIT_LOOP_SHARED,
-                                                .type = FRIT_LOOP_POINTER,
-                                                .immediate = FRIT_MAX(count, 1) * element_bytes,
-                                                .data = &dtype,
-                                                .length = sizeof dtype});
-  array->block = loop->draft->root;
-  frit_loop_append(array->block, array, array);
-  return array;
+  frit_value_t *array = &loop->draft->shared[element_bytes];
+  if (!*array) {
+    *array = frit_loop_make(loop, (frit_instruction_t){.kind = FRIT_LOOP_SHARED,
+                                                       .type = FRIT_LOOP_POINTER,
+                                                       .immediate = element_bytes,
+                                                       .data = &dtype,
+                                                       .length = sizeof dtype});
+    (*array)->block = loop->draft->root;
+    frit_loop_append((*array)->block, *array, *array);
+  }
+  (*array)->immediate = FRIT_MAX((*array)->immediate, count * element_bytes);
+  return *array;
 }
 
 void frit_loop_barrier(frit_loop_t *loop) {
-  frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_BARRIER});
+  frit_value_t last = loop->draft->block->last;
+  if (!last || last->kind != FRIT_LOOP_BARRIER)
+    frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_BARRIER});
 }
 
 frit_value_t frit_loop_exchange(frit_loop_t *loop, frit_value_t value, int distance) {

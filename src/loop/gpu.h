@@ -19,8 +19,8 @@ enum {
 // Sets the threads in a workgroup of the kernel that is being built, a multiple of the warp.
 void frit_loop_set_threads(frit_loop_t *loop, int threads);
 
-// An array that a workgroup's threads share. All accesses of it have elements of that many bytes,
-// and their pointers come from it by offsets alone.
+// The array that a workgroup's threads share for elements of that many bytes, grown to at least
+// `count`. All accesses of it have such elements, and their pointers come from it by offsets alone.
 frit_value_t frit_loop_shared(frit_loop_t *loop, int element_bytes, int64_t count);
 
 // All of a workgroup's threads must reach each of the next three together.

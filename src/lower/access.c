@@ -121,7 +121,8 @@ static bool strays(const frit_point_t *point, const frit_buffer_t *buffer, frit_
 static frit_value_t load_lanes(frit_point_t *point, frit_buffer_t *buffer, frit_index_t address,
                                frit_value_t guards, load_t *load) {
   frit_loop_t *loop = point->scope->loop;
-  place_t place = locate(point, buffer, address, FRIT_PLAN_MAX_INTERLEAVE);
+  place_t place =
+      locate(point, buffer, address, point->scope->thread ? 1 : FRIT_PLAN_MAX_INTERLEAVE);
   frit_loop_type_t type = {buffer->dtype, place.offsets || place.stride ? point->lanes : 1};
   if (type.lanes == 1 && !is_vector(guards)) return load(loop, type, place.pointer, NULL, guards);
   frit_value_t mask = frit_mask_and(loop, guards, point->mask);
@@ -136,7 +137,8 @@ static frit_value_t load_lanes(frit_point_t *point, frit_buffer_t *buffer, frit_
     place.pointer = moved(loop, place.pointer, type.dtype, (1 - type.lanes) * place.stride);
     mask = reverse(loop, mask);
   }
-  if (guards && is_vector(mask) && !place.offsets && strays(point, buffer, address))
+  if (guards && is_vector(mask) && !place.offsets && !point->scope->thread &&
+      strays(point, buffer, address))
     place.pointer = frit_loop_select(loop, is_vector(guards) ? any_lane(loop, guards) : guards,
                                      place.pointer, point->scope->pointer(point->scope, buffer));
   frit_value_t value = place.stride > 1
@@ -148,8 +150,9 @@ static frit_value_t load_lanes(frit_point_t *point, frit_buffer_t *buffer, frit_
 // The address, if it is the same on every run.
 static bool is_fixed(frit_point_t *point, frit_index_t address, int64_t *out_address) {
   uint64_t scalar;
-  if (!frit_loop_is_constant(frit_point_index(point, address), &scalar)) return false;
-  *out_address = (int64_t)scalar;
+  frit_value_t value = frit_point_index(point, address);
+  if (!frit_loop_is_constant(value, &scalar)) return false;
+  *out_address = frit_scalar_to_int(frit_loop_type_of(value).dtype, scalar);
   return true;
 }
 
@@ -161,7 +164,8 @@ frit_value_t frit_point_read(frit_point_t *point, const frit_read_t *read) {
   // A read that has lost its guards must stay in the loop over the interior, which may be empty.
   bool could_escape = point->is_interior && read->access.guard_count &&
                       !(address->variables & FRIT_AXIS(point->stage->lane_axis));
-  if (!scope->element)
+  frit_value_t element = scope->scalar ? scope->scalar(scope, buffer) : NULL;
+  if (!element && !scope->element)
     return load_lanes(point, buffer, address, guards,
                       could_escape ? frit_loop_load : frit_loop_read);
 
@@ -169,8 +173,7 @@ frit_value_t frit_point_read(frit_point_t *point, const frit_read_t *read) {
   uint64_t holds;
   int64_t fixed;
   if (guards && frit_loop_is_constant(guards, &holds) && !holds) return zero;
-  frit_value_t element =
-      is_fixed(point, address, &fixed) ? scope->element(scope, buffer, fixed) : NULL;
+  if (!element && is_fixed(point, address, &fixed)) element = scope->element(scope, buffer, fixed);
   if (element) return guards ? frit_loop_select(scope->loop, guards, element, zero) : element;
   bool never_changes = (buffer->home == FRIT_HOME_ARGUMENT && !buffer->is_overwritten) ||
                        buffer->home == FRIT_HOME_CONSTANT;

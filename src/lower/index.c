@@ -11,6 +11,7 @@ typedef struct term {
 typedef struct sum {
   FRIT_LIST(term_t) shared;
   int64_t constant;
+  frit_dtype_t dtype;  // of the shared terms
   frit_value_t varying;
 } sum_t;
 
@@ -22,17 +23,31 @@ static bool varies(const frit_point_t *point, frit_index_t index) {
   return point->lane_axis >= 0 && index->variables & FRIT_AXIS(point->lane_axis);
 }
 
-// Whether all that differs between lanes is safe in 32 bits, which are twice as fast.
+// A GPU computes even what all lanes share in 32 bits, where it can.
+static bool may_narrow(const frit_point_t *point, frit_index_t index) {
+  return point->scope->thread || varies(point, index);
+}
+
+// Whether all that may be computed in 32 bits, which are twice as fast, is safe in them.
 static bool is_narrow(const frit_point_t *point, frit_index_t index) {
   if (index->low < INT32_MIN || index->high > INT32_MAX) return false;
   for (int i = 0;
-       varies(point, index) && index->kind != FRIT_INDEX_VARIABLE && i < index->operand_count; i++)
+       may_narrow(point, index) && index->kind != FRIT_INDEX_VARIABLE && i < index->operand_count;
+       i++)
     if (!is_narrow(point, index->operands[i])) return false;
   return true;
 }
 
+static sum_t empty_sum(const frit_point_t *point, frit_dtype_t dtype) {
+  return (sum_t){.dtype = point->scope->thread ? dtype : FRIT_I64};
+}
+
 static frit_value_t integer(frit_loop_t *loop, frit_dtype_t dtype, int64_t value) {
   return frit_loop_constant(loop, dtype, frit_scalar_from_int(dtype, value));
+}
+
+frit_value_t frit_scope_integer(const frit_scope_t *scope, int64_t value) {
+  return integer(scope->loop, scope->is_narrow ? FRIT_I32 : FRIT_I64, value);
 }
 
 static frit_value_t scaled(frit_loop_t *loop, frit_value_t value, int64_t factor) {
@@ -47,9 +62,11 @@ static void add_shared(frit_point_t *point, sum_t *sum, frit_value_t value, int6
   uint64_t scalar;
   if (!value) return;
   if (frit_loop_is_constant(value, &scalar)) {
+    scalar = (uint64_t)frit_scalar_to_int(frit_loop_type_of(value).dtype, scalar);
     sum->constant = (int64_t)((uint64_t)sum->constant + scalar * (uint64_t)factor);
     return;
   }
+  value = frit_loop_convert(point->scope->loop, value, sum->dtype);
   FRIT_PUSH(point->scope->job, sum->shared, (term_t){0});
   int place = sum->shared.count - 1;
   for (;
@@ -81,12 +98,12 @@ static void collect(frit_point_t *point, frit_index_t index, int64_t factor, fri
   } else if (varies(point, index)) {
     add_varying(loop, sum, scaled(loop, evaluate(point, index, dtype), factor));
   } else {
-    add_shared(point, sum, evaluate(point, index, FRIT_I64), factor);
+    add_shared(point, sum, evaluate(point, index, sum->dtype), factor);
   }
 }
 
 static frit_value_t shared_total(frit_loop_t *loop, const sum_t *sum) {
-  frit_value_t total = frit_loop_i64(loop, sum->constant);
+  frit_value_t total = integer(loop, sum->dtype, sum->constant);
   for (int i = 0; i < sum->shared.count; i++)
     total = frit_loop_binary(loop, FRIT_OP_ADD, total,
                              scaled(loop, sum->shared.items[i].value, sum->shared.items[i].factor));
@@ -106,9 +123,16 @@ static frit_value_t quotient(frit_loop_t *loop, frit_value_t a, frit_value_t b,
   return frit_loop_binary(loop, FRIT_OP_XOR, frit_loop_bitcast(loop, a, dtype), sign);
 }
 
+frit_value_t frit_take_digit(frit_loop_t *loop, frit_value_t *number, frit_value_t base) {
+  frit_value_t whole = *number;
+  *number = quotient(loop, whole, base, false);
+  return frit_loop_binary(loop, FRIT_OP_SUB, whole,
+                          frit_loop_binary(loop, FRIT_OP_MUL, *number, base));
+}
+
 static frit_value_t evaluate(frit_point_t *point, frit_index_t index, frit_dtype_t dtype) {
   frit_loop_t *loop = point->scope->loop;
-  if (dtype != FRIT_I64 && !varies(point, index))
+  if (dtype != FRIT_I64 && !may_narrow(point, index))
     return frit_loop_convert(loop, evaluate(point, index, FRIT_I64), dtype);
   switch (index->kind) {
     case FRIT_INDEX_SYMBOL:
@@ -118,7 +142,7 @@ static frit_value_t evaluate(frit_point_t *point, frit_index_t index, frit_dtype
     case FRIT_INDEX_CONSTANT:
     case FRIT_INDEX_VARIABLE:
     case FRIT_INDEX_SUM: {
-      sum_t sum = {0};
+      sum_t sum = empty_sum(point, dtype);
       collect(point, index, 1, dtype, &sum);
       add_varying(loop, &sum, frit_loop_convert(loop, shared_total(loop, &sum), dtype));
       return sum.varying;
@@ -146,7 +170,7 @@ static frit_value_t evaluate(frit_point_t *point, frit_index_t index, frit_dtype
 }
 
 static frit_dtype_t type_for(const frit_point_t *point, frit_index_t index) {
-  return varies(point, index) && is_narrow(point, index) ? FRIT_I32 : FRIT_I64;
+  return may_narrow(point, index) && is_narrow(point, index) ? FRIT_I32 : FRIT_I64;
 }
 
 frit_value_t frit_point_index(frit_point_t *point, frit_index_t index) {
@@ -154,9 +178,10 @@ frit_value_t frit_point_index(frit_point_t *point, frit_index_t index) {
 }
 
 frit_value_t frit_scope_size(frit_scope_t *scope, frit_index_t size) {
-  if (frit_index_is_constant(size)) return frit_loop_i64(scope->loop, size->number);
+  if (frit_index_is_constant(size)) return frit_scope_integer(scope, size->number);
   frit_point_t point = frit_point_origin(scope, NULL);
-  return evaluate(&point, size, FRIT_I64);
+  return frit_loop_convert(scope->loop, evaluate(&point, size, FRIT_I64),
+                           scope->is_narrow ? FRIT_I32 : FRIT_I64);
 }
 
 static bool is_known(const frit_point_t *point, frit_index_t guard) {
@@ -191,13 +216,22 @@ frit_value_t frit_point_pointer(frit_point_t *point, frit_buffer_t *buffer, frit
   int lane_axis = point->lane_axis;
   if (varies(point, address) && frit_index_stride(scope->graph, address, lane_axis))
     point->lane_axis = -1;  // what it depends on but for the variable is the same in all lanes
-  sum_t sum = {0};
-  // The varying terms alone may span the whole range of the address.
-  bool is_short = address->low > INT32_MIN / 2 && address->high < INT32_MAX / 2;
-  collect(point, address, 1, is_short ? type_for(point, address) : FRIT_I64, &sum);
-  point->lane_axis = lane_axis;
   int64_t size = (int64_t)frit_dtype_size(buffer->dtype);
+  // The varying terms alone may span the whole range of the address. A GPU's offsets are in bytes.
+  int64_t most = INT32_MAX / 2 / (scope->thread ? size : 1);
+  frit_dtype_t dtype =
+      address->low > -most && address->high < most ? type_for(point, address) : FRIT_I64;
+  sum_t sum = empty_sum(point, dtype);
+  collect(point, address, 1, dtype, &sum);
+  point->lane_axis = lane_axis;
   frit_value_t pointer = scope->pointer(scope, buffer);
+  if (sum.dtype == FRIT_I32) {  // in which only the total is sure to fit
+    sum_t moving = sum;
+    sum.constant = sum.constant > -most && sum.constant < most ? sum.constant : 0;
+    moving.constant -= sum.constant;
+    pointer = frit_loop_offset(loop, pointer, scaled(loop, shared_total(loop, &moving), size));
+    sum.shared.count = 0;
+  }
   for (int i = 0; i < sum.shared.count; i++) {
     term_t term = sum.shared.items[i];
     pointer = frit_loop_offset(loop, pointer,

@@ -20,6 +20,8 @@ typedef struct frit_lowered_dispatch {
   uint32_t line;            // in the source
   int64_t flops, bytes;
   bool runs_at_load;
+  const frit_step_t *step;
+  FRIT_LIST(int) sources;  // the dispatches whose results it reads
 } frit_lowered_dispatch_t;
 
 typedef struct frit_lowered {

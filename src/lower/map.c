@@ -1,8 +1,7 @@
 // Map stages, with the reads that lie across their lanes transposed in registers.
 #include "lower/stage.h"
 
-static void write_point(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)context, (void)carried;
+void frit_map_point(frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
   const frit_plan_t *plan = point->scope->plan;
   frit_value_t *values = FRIT_NEW(point->scope->job, frit_value_t, stage->formula_count);
@@ -21,8 +20,13 @@ static void write_point(void *context, frit_point_t *point, frit_value_t *carrie
                                  stage->formula_count, values);
 }
 
-// Turns a square of vectors over, by zipping its halves once for each bit of its size.
-static void transpose(frit_loop_t *loop, frit_value_t *rows, int size) {
+static void write_point(void *context, frit_point_t *point, frit_value_t *carried) {
+  (void)context, (void)carried;
+  frit_map_point(point);
+}
+
+// By zipping its halves once for each bit of its size.
+void frit_transpose(frit_loop_t *loop, frit_value_t *rows, int size) {
   int picks[2][FRIT_LOOP_MAX_LANES];
   for (int i = 0; i < 2 * size; i++) picks[i / size][i % size] = i / 2 + i % 2 * size;
   for (int bit = 1; bit < size; bit *= 2) {
@@ -57,7 +61,7 @@ static frit_value_t fetch_turned(const square_t *square, const frit_read_t *read
           frit_loop_binary(loop, FRIT_OP_LT, frit_loop_i64(loop, i), square->lanes_left));
     rows[i] = frit_point_read(&row, read);
   }
-  transpose(loop, rows, size);
+  frit_transpose(loop, rows, size);
   for (int i = 0; i < size; i++)
     frit_loop_store(loop, rows[i],
                     frit_loop_offset(loop, memory, frit_loop_i64(loop, (int64_t)i * row_bytes)),
@@ -88,7 +92,7 @@ static void write_square(const square_t *square) {
     frit_point_assume(&point, stage->reads.items[i].node,
                       frit_loop_load(loop, type, row, NULL, NULL));
   }
-  write_point(NULL, &point, NULL);
+  frit_map_point(&point);
   frit_loop_end_for(loop, NULL);
 }
 

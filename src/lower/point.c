@@ -24,7 +24,8 @@ frit_point_t frit_point_widened(const frit_point_t *point, int axis, int lanes,
   frit_dtype_t dtype = size >= 4 || point->scope->plan->processor->vector_bytes < 64
                            ? FRIT_I32
                            : frit_dtype_integer(size, true);
-  remaining = frit_loop_binary(loop, FRIT_OP_MIN, remaining, frit_loop_i64(loop, lanes));
+  remaining =
+      frit_loop_binary(loop, FRIT_OP_MIN, remaining, frit_scope_integer(point->scope, lanes));
   wide.mask = frit_loop_binary(loop, FRIT_OP_LT, frit_loop_lane_numbers(loop, dtype, lanes),
                                frit_loop_convert(loop, remaining, dtype));
   return wide;
@@ -64,6 +65,14 @@ frit_value_t frit_point_value(frit_point_t *point, frit_node_t *formula) {
   void **place = place_of(point->scope->job, &point->values, formula);
   if (!*place) *place = evaluate(point, formula);
   return *place;
+}
+
+frit_value_t *frit_point_values(frit_point_t *point, int first, int lanes) {
+  frit_value_t *values = FRIT_NEW(point->scope->job, frit_value_t, point->stage->count);
+  for (int i = 0; i < point->stage->count; i++)
+    values[i] = frit_loop_splat(point->scope->loop,
+                                frit_point_value(point, point->stage->formulas[first + i]), lanes);
+  return values;
 }
 
 void frit_point_write(frit_point_t *point, int output, frit_value_t value) {

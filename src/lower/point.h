@@ -16,10 +16,15 @@ typedef struct frit_scope {
   frit_value_t (*pointer)(struct frit_scope *scope, frit_buffer_t *buffer);
   // Only for an entry, whose reads may follow its stores. NULL unless the value is at hand.
   frit_value_t (*element)(struct frit_scope *scope, frit_buffer_t *buffer, int64_t address);
+  // With a GPU: the value of a buffer of one element, or NULL unless that is at hand.
+  frit_value_t (*scalar)(struct frit_scope *scope, frit_buffer_t *buffer);
+  frit_value_t thread;  // its number, in a GPU's kernel
+  int threads;
+  bool is_narrow;  // its integers, which count positions, are i32s rather than i64s
 } frit_scope_t;
 
 // origin + counter + offset, kept apart so that each part of an address is computed where it
-// changes. The values are i64s, or NULL for 0.
+// changes. The values are the scope's integers, or NULL for 0.
 typedef struct frit_coordinate {
   frit_value_t origin, counter;
   int64_t offset;
@@ -37,14 +42,17 @@ typedef struct frit_point {
 
 frit_point_t frit_point_origin(frit_scope_t *scope, const frit_stage_t *stage);
 frit_point_t frit_point_moved(const frit_point_t *point, int axis, frit_coordinate_t to);
-// With lanes from there along `axis`. `remaining`, an i64, limits how many count; NULL does not.
+// With lanes from there along `axis`. `remaining` limits how many count; NULL does not.
 frit_point_t frit_point_widened(const frit_point_t *point, int axis, int lanes,
                                 frit_value_t remaining);
 
 // index.c
-// An i64, for an expression over symbols alone.
+frit_value_t frit_scope_integer(const frit_scope_t *scope, int64_t value);
+// The remainder of a number that is not negative, which it replaces by the quotient.
+frit_value_t frit_take_digit(frit_loop_t *loop, frit_value_t *number, frit_value_t base);
+// The scope's integer for an expression over symbols alone.
 frit_value_t frit_scope_size(frit_scope_t *scope, frit_index_t size);
-// An i64 if it is the same in all lanes, and else a vector of i32 or i64.
+// An i32 or i64, or a vector of them. On a CPU, a scalar is an i64.
 frit_value_t frit_point_index(frit_point_t *point, frit_index_t index);
 // Where all the guards hold: NULL, an i1 or a mask.
 frit_value_t frit_point_guards(frit_point_t *point, int count, const frit_index_t *guards);
@@ -69,6 +77,8 @@ frit_value_t frit_mask_and(frit_loop_t *loop, frit_value_t a, frit_value_t b);
 // point.c
 // A scalar if it is the same in all lanes.
 frit_value_t frit_point_value(frit_point_t *point, frit_node_t *formula);
+// The n formulas from `first`, with so many lanes, in a new array.
+frit_value_t *frit_point_values(frit_point_t *point, int first, int lanes);
 // Makes `value` that of a formula at this point.
 void frit_point_assume(frit_point_t *point, const frit_node_t *formula, frit_value_t value);
 // Stores to one of the stage's outputs.

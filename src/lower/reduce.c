@@ -5,14 +5,6 @@
 
 enum { TERMS_PER_BLOCK = 1024 };  // for each accumulator
 
-static frit_value_t *evaluate_all(frit_point_t *point, int first, int lanes) {
-  frit_value_t *values = FRIT_NEW(point->scope->job, frit_value_t, point->stage->count);
-  for (int i = 0; i < point->stage->count; i++)
-    values[i] = frit_loop_splat(point->scope->loop,
-                                frit_point_value(point, point->stage->formulas[first + i]), lanes);
-  return values;
-}
-
 static bool has_lanes_in_order(const frit_stage_t *stage) {
   return stage->lane_axis < 0 || stage->parallel & FRIT_AXIS(stage->lane_axis);
 }
@@ -21,46 +13,57 @@ static uint64_t combined_axes(const frit_stage_t *stage) {
   return (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel;
 }
 
+void frit_reduce_accumulate(frit_point_t *point, frit_value_t *accumulated) {
+  frit_node_t *term = point->stage->formulas[0];
+  if (point->stage->fuses_product)
+    accumulated[0] = frit_loop_fma(point->scope->loop, frit_point_value(point, term->operands[0]),
+                                   frit_point_value(point, term->operands[1]), accumulated[0]);
+  else
+    frit_point_combine(point, accumulated, frit_point_values(point, 0, point->lanes));
+}
+
 static void accumulate(void *context, frit_point_t *point, frit_value_t *accumulated) {
   (void)context;
   const frit_stage_t *stage = point->stage;
   frit_loop_t *loop = point->scope->loop;
   frit_value_t *before = FRIT_COPY(point->scope->job, frit_value_t, accumulated, stage->count);
-  frit_node_t *term = stage->formulas[0];
-  if (stage->fuses_product)
-    accumulated[0] = frit_loop_fma(loop, frit_point_value(point, term->operands[0]),
-                                   frit_point_value(point, term->operands[1]), accumulated[0]);
-  else
-    frit_point_combine(point, accumulated, evaluate_all(point, 0, point->lanes));
+  frit_reduce_accumulate(point, accumulated);
   for (int i = 0; point->mask && !has_lanes_in_order(stage) && i < stage->count; i++)
     accumulated[i] = frit_loop_select(loop, point->mask, accumulated[i], before[i]);
 }
 
-static void combine_lanes(frit_point_t *point, frit_value_t *values, int lanes_left) {
+void frit_reduce_merge(frit_point_t *point, frit_value_t *values, frit_value_t *others) {
+  frit_loop_t *loop = point->scope->loop;
+  // Of two NaNs, argmin and argmax keep the left one, which must be the earlier.
+  int index = frit_dtype_is_float(point->stage->outputs[0]->dtype);
+  frit_value_t swaps = point->stage->count == 2
+                           ? frit_loop_binary(loop, FRIT_OP_LT, others[index], values[index])
+                           : NULL;
+  for (int i = 0; swaps && i < 2; i++) {
+    frit_value_t left = frit_loop_select(loop, swaps, others[i], values[i]);
+    others[i] = frit_loop_select(loop, swaps, values[i], others[i]);
+    values[i] = left;
+  }
+  frit_point_combine(point, values, others);
+}
+
+void frit_reduce_lanes(frit_point_t *point, frit_value_t *values, int lanes_left) {
   frit_loop_t *loop = point->scope->loop;
   frit_value_t *upper = FRIT_NEW(point->scope->job, frit_value_t, point->stage->count);
   int picks[FRIT_LOOP_MAX_LANES];
   for (int i = 0; i < FRIT_LOOP_MAX_LANES; i++) picks[i] = i;
-  for (int half = point->stage->lanes / 2; half >= lanes_left; half /= 2) {
+  for (int half = frit_loop_type_of(values[0]).lanes / 2; half >= lanes_left; half /= 2) {
     for (int i = 0; i < point->stage->count; i++) {
       upper[i] = frit_loop_shuffle(loop, values[i], values[i], half, picks + half);
       values[i] = frit_loop_shuffle(loop, values[i], values[i], half, picks);
     }
-    // Of two NaNs, argmin and argmax keep the left one, which must be the earlier.
-    int index = frit_dtype_is_float(point->stage->outputs[0]->dtype);
-    frit_value_t swaps = point->stage->count == 2
-                             ? frit_loop_binary(loop, FRIT_OP_LT, upper[index], values[index])
-                             : NULL;
-    for (int i = 0; swaps && i < 2; i++) {
-      frit_value_t left = frit_loop_select(loop, swaps, upper[i], values[i]);
-      upper[i] = frit_loop_select(loop, swaps, values[i], upper[i]);
-      values[i] = left;
-    }
-    frit_point_combine(point, values, upper);
+    frit_reduce_merge(point, values, upper);
   }
 }
 
-static frit_value_t identity(const frit_point_t *point, frit_op_t op, int lanes) {
+frit_value_t frit_reduce_identity(const frit_point_t *point, int lanes) {
+  frit_op_t op;
+  frit_region_is_op(point->stage->body, &op);
   frit_dtype_t dtype = point->stage->outputs[0]->dtype;
   frit_loop_t *loop = point->scope->loop;
   return frit_loop_splat(loop, frit_loop_constant(loop, dtype, frit_op_identity(op, dtype)), lanes);
@@ -69,10 +72,7 @@ static frit_value_t identity(const frit_point_t *point, frit_op_t op, int lanes)
 // The axis along which a float sum of unknown length is taken in blocks, or -1. The plan has cut up
 // those that it knows to be long.
 static int blocked_axis(const frit_stage_t *stage) {
-  frit_op_t op;
-  if (!frit_dtype_is_float(stage->outputs[0]->dtype) || !frit_region_is_op(stage->body, &op) ||
-      op != FRIT_OP_ADD)
-    return -1;
+  if (!frit_stage_sums_floats(stage)) return -1;
   for (int axis = stage->kept_rank; axis < stage->domain.rank; axis++)
     if (stage->domain.dims[axis]->high > TERMS_PER_BLOCK &&
         !frit_index_is_constant(stage->domain.dims[axis]))
@@ -91,7 +91,7 @@ static void accumulate_all(frit_point_t *point, const frit_box_t *box, frit_valu
   }
   int64_t step = (int64_t)TERMS_PER_BLOCK * (axis == stage->lane_axis ? stage->lanes : 1);
   frit_box_t block = *box;
-  frit_value_t count = box->ranges[axis].count, sum = identity(point, FRIT_OP_ADD, stage->lanes);
+  frit_value_t count = box->ranges[axis].count, sum = frit_reduce_identity(point, stage->lanes);
   frit_value_t start = frit_loop_begin_for(loop, frit_loop_i64(loop, 0), count, step, 1, values);
   block.ranges[axis] = (frit_range_t){
       start, frit_loop_binary(loop, FRIT_OP_MIN, frit_loop_binary(loop, FRIT_OP_SUB, count, start),
@@ -110,11 +110,11 @@ static void reduce_point(void *box, frit_point_t *point, frit_value_t *carried) 
   bool in_order = has_lanes_in_order(stage);
   // Argmin and argmax may see their initial value once in each lane.
   bool defers_initial = !in_order && frit_region_is_op(stage->body, &op);
-  frit_value_t *values = evaluate_all(point, stage->count, stage->lanes);
-  if (defers_initial) values[0] = identity(point, op, stage->lanes);
+  frit_value_t *values = frit_point_values(point, stage->count, stage->lanes);
+  if (defers_initial) values[0] = frit_reduce_identity(point, stage->lanes);
   accumulate_all(point, box, values);
-  if (!in_order) combine_lanes(point, values, 1);
-  if (defers_initial) frit_point_combine(point, values, evaluate_all(point, stage->count, 1));
+  if (!in_order) frit_reduce_lanes(point, values, 1);
+  if (defers_initial) frit_point_combine(point, values, frit_point_values(point, stage->count, 1));
   for (int i = 0; i < stage->count; i++) frit_point_write(point, i, values[i]);
 }
 
@@ -137,9 +137,9 @@ static void reduce_rows(void *context, frit_point_t *point, frit_value_t *carrie
 
   frit_point_t row = corner;
   frit_value_t step = frit_begin_steps(&row, axis, left),
-               partial = identity(point, op, stage->lanes);
+               partial = frit_reduce_identity(point, stage->lanes);
   accumulate_all(&row, box, &partial);
-  combine_lanes(&row, &partial, size);
+  frit_reduce_lanes(&row, &partial, size);
   frit_loop_store(
       loop, partial,
       frit_loop_offset(loop, memory,
@@ -159,7 +159,7 @@ static void reduce_rows(void *context, frit_point_t *point, frit_value_t *carrie
     }
   }
   corner = frit_point_widened(&corner, axis, size, left);
-  frit_point_combine(&corner, rows, evaluate_all(&corner, 1, size));
+  frit_point_combine(&corner, rows, frit_point_values(&corner, 1, size));
   frit_point_write(&corner, 0, rows[0]);
   frit_loop_end_for(loop, carried);
 }
@@ -176,10 +176,14 @@ void frit_lower_reduce(frit_point_t *origin, const frit_box_t *box) {
   frit_nest_run(origin, (frit_nest_t){&merged, axes, reduce_rows, &merged});
 }
 
+void frit_scan_point(frit_point_t *point, frit_value_t *accumulated) {
+  frit_point_combine(point, accumulated, frit_point_values(point, 0, point->lanes));
+  for (int i = 0; i < point->stage->count; i++) frit_point_write(point, i, accumulated[i]);
+}
+
 static void scan_step(void *context, frit_point_t *point, frit_value_t *accumulated) {
   (void)context;
-  frit_point_combine(point, accumulated, evaluate_all(point, 0, point->lanes));
-  for (int i = 0; i < point->stage->count; i++) frit_point_write(point, i, accumulated[i]);
+  frit_scan_point(point, accumulated);
 }
 
 // Scans one vector by doubling, and carries its total on in every lane.
@@ -189,11 +193,11 @@ static void scan_vector(void *context, frit_point_t *point, frit_value_t *carrie
   int lanes = point->lanes, picks[FRIT_LOOP_MAX_LANES];
   frit_op_t op;
   frit_region_is_op(point->stage->body, &op);
-  frit_value_t prefix = evaluate_all(point, 0, lanes)[0];
+  frit_value_t prefix = frit_point_values(point, 0, lanes)[0];
   for (int distance = 1; distance < lanes; distance *= 2) {
     for (int i = 0; i < lanes; i++) picks[i] = lanes + i - distance;
     prefix = frit_loop_binary(
-        loop, op, frit_loop_shuffle(loop, identity(point, op, lanes), prefix, lanes, picks),
+        loop, op, frit_loop_shuffle(loop, frit_reduce_identity(point, lanes), prefix, lanes, picks),
         prefix);
   }
   frit_point_write(point, 0, frit_loop_binary(loop, op, carried[0], prefix));
@@ -208,7 +212,7 @@ static void scan_line(void *box, frit_point_t *point, frit_value_t *carried) {
   frit_nest_run(
       point,
       (frit_nest_t){box, combined_axes(stage), has_lanes_in_order(stage) ? scan_step : scan_vector,
-                    NULL, stage->count, evaluate_all(point, stage->count, stage->lanes)});
+                    NULL, stage->count, frit_point_values(point, stage->count, stage->lanes)});
 }
 
 void frit_lower_scan(frit_point_t *origin, const frit_box_t *box) {

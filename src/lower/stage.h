@@ -6,7 +6,7 @@
 
 // The positions of a tile along one axis.
 typedef struct frit_range {
-  frit_value_t origin, count;  // i64s; the origin is NULL if the range is the whole axis
+  frit_value_t origin, count;  // the origin is NULL if the range is the whole axis
   // The count of a whole tile and of the last one, which are 0 if they depend on a symbol.
   int64_t usual, last;
 } frit_range_t;
@@ -53,10 +53,20 @@ void frit_lower_sort(frit_point_t *origin, const frit_box_t *box, frit_value_t w
 // sum + a * b, with one rounding if they are floats.
 frit_value_t frit_multiply_add(frit_loop_t *loop, frit_value_t a, frit_value_t b, frit_value_t sum);
 
-// The update of a scatter stage at one point.
-void frit_scatter_point(frit_point_t *point);
+// Turns a square of vectors over.
+void frit_transpose(frit_loop_t *loop, frit_value_t *rows, int size);
 
-// kernel.c: builds the kernel of a dispatch, and launches it from `host`.
-void frit_lower_dispatch(frit_scope_t *host, const frit_dispatch_t *dispatch, int number);
+// What a stage does at one point.
+void frit_map_point(frit_point_t *point);
+void frit_scatter_point(frit_point_t *point);
+void frit_scan_point(frit_point_t *point, frit_value_t *accumulated);
+void frit_reduce_accumulate(frit_point_t *point, frit_value_t *accumulated);
+
+// For a combiner that reorders. The first takes in the results of other terms, which it may change;
+// the second combines lanes with one another, until so many are left.
+void frit_reduce_merge(frit_point_t *point, frit_value_t *values, frit_value_t *others);
+void frit_reduce_lanes(frit_point_t *point, frit_value_t *values, int lanes_left);
+// Of a combiner that is one op.
+frit_value_t frit_reduce_identity(const frit_point_t *point, int lanes);
 
 #endif  // FRIT_LOWER_STAGE_H

@@ -55,6 +55,7 @@ static frit_buffer_t *control_operand(frit_planner_t *planner, frit_step_t *step
 
 static void close_while(frit_planner_t *planner, const frit_node_t *node, frit_step_t *step) {
   frit_block_t *body = step->blocks.items[1];
+  bool is_kernel = body->is_resident && !step->block->is_resident;
   step->selector =
       control_operand(planner, step, node->regions[0]->results[0], step->blocks.items[0]);
   for (int i = 0; i < node->result_count; i++) {
@@ -65,6 +66,7 @@ static void close_while(frit_planner_t *planner, const frit_node_t *node, frit_s
       carry->next = control_operand(planner, step, next, body);
       carry->final = frit_buffer_create(planner, step->block, next->dtype, next->shape);
       carry->final->is_value = !body->is_resident;
+      carry->final->needs_memory = is_kernel;
     } else {
       carry->initial = frit_store_mutable(planner, node->operands[i], step->block);
       frit_buffer_use(planner, carry->initial, step);
@@ -75,6 +77,10 @@ static void close_while(frit_planner_t *planner, const frit_node_t *node, frit_s
     }
     FRIT_PUSH(planner->job, step->outputs, carry->final);
   }
+  if (!is_kernel) return;
+  step->unfinished = frit_buffer_create(planner, step->block, FRIT_I1, (frit_shape_t){0});
+  step->unfinished->needs_memory = true;
+  FRIT_PUSH(planner->job, step->outputs, step->unfinished);
 }
 
 static void close_case(frit_planner_t *planner, const frit_node_t *node, frit_step_t *step) {

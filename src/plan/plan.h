@@ -106,7 +106,7 @@ struct frit_stage {
   int ordered_axis;   // of a stack, scan or sort
   uint64_t parallel;  // a bit for each axis that tiles may split
   int count;          // n, the number of outputs
-  frit_buffer_t **outputs;
+  frit_buffer_t **outputs, **updated;  // the second: what a scatter's outputs were before
   // After those that the kind names comes one for each of the outer nodes that `body` uses.
   int formula_count, captured_count;
   frit_node_t **formulas, **captured;
@@ -190,7 +190,8 @@ struct frit_step {
   FRIT_LIST(frit_block_t *) blocks;  // a loop's condition and body, or the branches
   frit_buffer_t *selector;           // the condition's result, or the number of the branch
   FRIT_LIST(frit_carry_t) carries;
-  int effect;  // the function's effect that it is, which reads `inputs`
+  frit_buffer_t *unfinished;  // where a resident loop's kernel says that it must be launched again
+  int effect;                 // the function's effect that it is, which reads `inputs`
   frit_buffer_t **inputs;
   int first, last;      // when it runs, counting the steps of all blocks
   bool copies_donated;  // an argument to a result, which is skipped if the two are one
@@ -262,6 +263,7 @@ frit_index_t frit_read_stride(const frit_plan_t *plan, const frit_read_t *read, 
 // Whether a block of the read is best fetched along one axis and turned to lie along the other.
 bool frit_read_is_transposed(const frit_plan_t *plan, const frit_read_t *read, int lane_axis,
                              int other_axis);
+bool frit_stage_sums_floats(const frit_stage_t *stage);
 // Whether a reduce may take its terms in any order.
 bool frit_stage_reorders(const frit_stage_t *stage);
 // Where a stage writes each point.

@@ -86,6 +86,7 @@ static void scatter_into(frit_planner_t *planner, frit_draft_t *draft, frit_shap
                          frit_buffer_t **buffers) {
   frit_stage_t *stage = draft->stage;
   frit_block_t *block = buffers[0]->block;
+  stage->updated = FRIT_COPY(planner->job, frit_buffer_t *, buffers, stage->count);
   stage->outputs = FRIT_NEW(planner->job, frit_buffer_t *, stage->count);
   for (int i = 0; i < stage->count; i++)
     stage->outputs[i] = frit_buffer_version(planner, buffers[i], shape);

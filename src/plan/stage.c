@@ -111,6 +111,12 @@ bool frit_read_is_transposed(const frit_plan_t *plan, const frit_read_t *read, i
          frit_plan_extent(read->access.domain.dims[other_axis]) > 4;
 }
 
+bool frit_stage_sums_floats(const frit_stage_t *stage) {
+  frit_op_t op;
+  return frit_dtype_is_float(stage->formulas[0]->dtype) && frit_region_is_op(stage->body, &op) &&
+         op == FRIT_OP_ADD;
+}
+
 bool frit_stage_reorders(const frit_stage_t *stage) {
   bool keeps_order = frit_dtype_is_float(stage->formulas[0]->dtype) &&
                      frit_plan_elements(stage->domain, ~stage->parallel) <= 16;

@@ -1,0 +1,104 @@
+// A GPU's reduce stages. Each result has a team of threads, whose members take its terms in turn
+// and then combine what they have. The teams depend on the plan alone, and so do the bits.
+#include "loop/gpu.h"
+#include "lower/gpu.h"
+
+enum { TERMS_PER_BLOCK = 128 };  // that a thread sums before it adds them to its total
+
+typedef struct team {
+  frit_deal_t results, terms;
+  int size;
+  int spacing;  // between the numbers of its threads
+  frit_value_t member;
+} team_t;
+
+static team_t form_team(const frit_point_t *origin, const frit_box_t *box) {
+  frit_scope_t *scope = origin->scope;
+  const frit_stage_t *stage = origin->stage;
+  uint64_t combined = (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel;
+  team_t team = {frit_deal(origin, box, stage->parallel), frit_deal(origin, box, combined), 1, 1};
+  // Neighbouring threads must read neighbouring elements.
+  bool is_along = stage->lane_axis >= stage->kept_rank;
+  int64_t results = team.results.known ? team.results.known : scope->threads;
+  while (frit_stage_reorders(stage) && team.size < scope->threads &&
+         (!team.terms.known || team.size * (is_along ? 1 : 4) < team.terms.known) &&
+         (2 * results * team.size <= scope->threads || (is_along && team.size < FRIT_LOOP_WARP)))
+    team.size *= 2;
+  if (!is_along) team.spacing = scope->threads / team.size;
+  return team;
+}
+
+// Combines a member's terms from `start` to below `end` into `values`.
+static void take_terms(const team_t *team, const frit_point_t *result, frit_value_t start,
+                       frit_value_t end, frit_value_t *values) {
+  frit_loop_t *loop = result->scope->loop;
+  // With the same bounds for all, the loop can be unrolled.
+  bool is_even = team->terms.known && team->terms.known % team->size == 0;
+  frit_value_t item = frit_loop_begin_for(loop, is_even ? start : APPLY(ADD, start, team->member),
+                                          end, team->size, result->stage->count, values);
+  frit_point_t point = frit_point_moved(result, 0, result->at[0]);
+  frit_deal_move(&team->terms, &point, is_even ? APPLY(ADD, item, team->member) : item, false);
+  frit_reduce_accumulate(&point, values);
+  frit_loop_end_for(loop, values);
+}
+
+static void take_all_terms(const team_t *team, const frit_point_t *result, frit_value_t *values) {
+  frit_scope_t *scope = result->scope;
+  frit_loop_t *loop = scope->loop;
+  int64_t step = (int64_t)TERMS_PER_BLOCK * team->size;
+  frit_value_t count = team->terms.count;
+  if (!frit_stage_sums_floats(result->stage) ||
+      (team->terms.known && team->terms.known <= 2 * step)) {
+    take_terms(team, result, INTEGER(0), count, values);
+    return;
+  }
+  frit_value_t sum = frit_reduce_identity(result, frit_loop_type_of(values[0]).lanes);
+  frit_value_t start = frit_loop_begin_for(loop, INTEGER(0), count, step, 1, values);
+  take_terms(team, result, start, APPLY(MIN, APPLY(ADD, start, INTEGER(step)), count), &sum);
+  values[0] = APPLY(ADD, values[0], sum);
+  frit_loop_end_for(loop, values);
+}
+
+void frit_gpu_reduce(frit_point_t *origin, const frit_box_t *box) {
+  frit_scope_t *scope = origin->scope;
+  frit_loop_t *loop = scope->loop;
+  const frit_stage_t *stage = origin->stage;
+  team_t team = form_team(origin, box);
+  int teams = scope->threads / team.size;
+  frit_value_t high = scope->thread;
+  frit_value_t low = frit_take_digit(loop, &high, INTEGER(team.spacing > 1 ? teams : team.size));
+  team.member = team.size == 1 ? INTEGER(0) : team.spacing > 1 ? high : low;
+  frit_value_t item =
+      APPLY(ADD, frit_loop_begin_for(loop, INTEGER(0), team.results.count, teams, 0, NULL),
+            team.spacing > 1 ? low : high);
+
+  // A team with no result of its own repeats another's, since all must take part in exchanges.
+  frit_value_t writes = APPLY(EQ, team.member, INTEGER(0));
+  if (!team.results.known || team.results.known % teams) {
+    writes = APPLY(AND, writes, APPLY(LT, item, team.results.count));
+    item = APPLY(MIN, item, APPLY(SUB, team.results.count, INTEGER(1)));
+  }
+  frit_point_t point = frit_point_moved(origin, 0, origin->at[0]);
+  writes = frit_mask_and(loop, writes, frit_deal_move(&team.results, &point, item, true));
+
+  int lanes = team.results.lanes * team.terms.lanes;
+  frit_op_t op;
+  // Argmin and argmax may see their initial value once in each thread.
+  bool defers_initial = team.size * team.terms.lanes > 1 && frit_region_is_op(stage->body, &op);
+  frit_value_t *values = frit_point_values(&point, stage->count, lanes);
+  if (defers_initial) values[0] = frit_reduce_identity(&point, lanes);
+  take_all_terms(&team, &point, values);
+  frit_reduce_lanes(&point, values, team.results.lanes);
+  frit_value_t *others = FRIT_NEW(scope->job, frit_value_t, stage->count);
+  for (int distance = team.spacing; distance < team.spacing * team.size; distance *= 2) {
+    for (int i = 0; i < stage->count; i++)
+      others[i] = frit_gpu_exchange(scope, values[i], distance);
+    frit_reduce_merge(&point, values, others);
+  }
+  if (defers_initial)
+    frit_point_combine(&point, values, frit_point_values(&point, stage->count, point.lanes));
+  frit_loop_begin_if(loop, writes);
+  for (int i = 0; i < stage->count; i++) frit_point_write(&point, i, values[i]);
+  frit_loop_end_if(loop, 0, NULL);
+  frit_loop_end_for(loop, NULL);
+}

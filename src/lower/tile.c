@@ -1,0 +1,215 @@
+// Finds a tile's part of each stage of a dispatch, and runs the stages for it.
+#include "loop/gpu.h"
+#include "lower/gpu.h"
+#include "lower/kernel.h"
+
+typedef struct tile {
+  frit_scope_t scope;
+  frit_scope_t *outer;
+  const frit_dispatch_t *dispatch;
+  frit_value_t scratch;
+  frit_value_t numbers[FRIT_PLAN_MAX_GRID];  // along each axis
+} tile_t;
+
+static frit_value_t tile_symbol(frit_scope_t *scope, int number) {
+  frit_scope_t *outer = ((tile_t *)scope)->outer;
+  return outer->symbol(outer, number);
+}
+
+static frit_value_t tile_scalar(frit_scope_t *scope, frit_buffer_t *buffer) {
+  frit_scope_t *outer = ((tile_t *)scope)->outer;
+  return outer->scalar ? outer->scalar(outer, buffer) : NULL;
+}
+
+static frit_value_t tile_origin(tile_t *tile, int g, int place) {
+  const frit_grid_axis_t *axis = &tile->dispatch->grid[g];
+  return frit_loop_binary(tile->scope.loop, FRIT_OP_MUL, tile->numbers[g],
+                          frit_scope_integer(&tile->scope, axis->tile * axis->shares[place].scale));
+}
+
+// Where a buffer ends in a GPU's shared array, in elements.
+static int64_t shared_end(const frit_scope_t *scope, const frit_buffer_t *buffer) {
+  return buffer->offset->number / (int64_t)frit_dtype_size(buffer->dtype) +
+         frit_shape_elements(scope->graph, buffer->held)->number;
+}
+
+frit_value_t frit_gpu_work(frit_scope_t *scope, frit_dtype_t dtype, int64_t count) {
+  const frit_dispatch_t *dispatch = ((tile_t *)scope)->dispatch;
+  int64_t size = (int64_t)frit_dtype_size(dtype), start = 0;
+  for (int s = 0; s < dispatch->stage_count; s++) {
+    for (int i = 0; i < dispatch->stages[s]->count; i++) {
+      const frit_buffer_t *buffer = dispatch->stages[s]->outputs[i];
+      if (buffer->home == FRIT_HOME_SCRATCH && frit_dtype_size(buffer->dtype) == (size_t)size)
+        start = FRIT_MAX(start, shared_end(scope, buffer));
+    }
+  }
+  start = (start + FRIT_LOOP_GPU_ALIGNMENT - 1) & -FRIT_LOOP_GPU_ALIGNMENT;
+  return frit_loop_offset(scope->loop, frit_loop_shared(scope->loop, (int)size, start + count),
+                          frit_loop_i64(scope->loop, start * size));
+}
+
+static frit_value_t tile_pointer(frit_scope_t *scope, frit_buffer_t *buffer) {
+  tile_t *tile = (tile_t *)scope;
+  if (buffer->home != FRIT_HOME_SCRATCH) return tile->outer->pointer(tile->outer, buffer);
+  const frit_dispatch_t *dispatch = tile->dispatch;
+  int place = 0, size = (int)frit_dtype_size(buffer->dtype);
+  while (dispatch->stages[place] != buffer->producer) place++;
+  frit_value_t pointer = frit_loop_offset(
+      scope->loop,
+      scope->thread ? frit_loop_shared(scope->loop, size, shared_end(scope, buffer))
+                    : tile->scratch,
+      frit_scope_size(scope, buffer->offset));
+  for (int g = 0; g < dispatch->rank; g++) {
+    int axis = dispatch->grid[g].shares[place].axis;
+    if (axis < 0) continue;
+    frit_shape_t inner = {buffer->held.rank - axis - 1, buffer->held.dims + axis + 1};
+    frit_index_t back =
+        frit_index_affine(scope->graph, frit_shape_elements(scope->graph, inner), -size, 0);
+    pointer =
+        frit_loop_offset(scope->loop, pointer,
+                         frit_loop_binary(scope->loop, FRIT_OP_MUL, tile_origin(tile, g, place),
+                                          frit_scope_size(scope, back)));
+  }
+  return pointer;
+}
+
+static frit_box_t find_box(tile_t *tile, int place) {
+  frit_loop_t *loop = tile->scope.loop;
+  const frit_dispatch_t *dispatch = tile->dispatch;
+  frit_shape_t domain = dispatch->stages[place]->domain;
+  frit_box_t box;
+  for (int axis = 0; axis < domain.rank; axis++) {
+    int64_t size = frit_index_is_constant(domain.dims[axis]) ? domain.dims[axis]->number : 0;
+    box.ranges[axis] =
+        (frit_range_t){NULL, frit_scope_size(&tile->scope, domain.dims[axis]), size, size};
+  }
+  for (int g = 0; g < dispatch->rank; g++) {
+    frit_share_t share = dispatch->grid[g].shares[place];
+    if (share.axis < 0) continue;
+    frit_range_t *range = &box.ranges[share.axis];
+    range->origin = tile_origin(tile, g, place);
+    range->usual = dispatch->grid[g].tile * share.scale;
+    range->last = range->usual == 1 ? 1 : range->last ? (range->last - 1) % range->usual + 1 : 0;
+    frit_value_t left = frit_loop_binary(loop, FRIT_OP_SUB, range->count, range->origin);
+    range->count = frit_scope_integer(&tile->scope, range->usual);
+    if (range->last != range->usual)
+      range->count = frit_loop_binary(loop, FRIT_OP_MIN, left, range->count);
+  }
+  return box;
+}
+
+static void lower_for_cpu(tile_t *tile, frit_point_t *origin, const frit_box_t *box) {
+  const frit_stage_t *stage = origin->stage;
+  frit_value_t work = NULL;
+  if (stage->work_bytes)
+    work = frit_loop_offset(tile->scope.loop, tile->scratch,
+                            frit_scope_size(&tile->scope, stage->work_offset));
+  switch (stage->kind) {
+    case FRIT_STAGE_MAP:
+      frit_lower_map(origin, box);
+      break;
+    case FRIT_STAGE_REDUCE:
+      (stage->is_streamed ? frit_lower_stream : frit_lower_reduce)(origin, box);
+      break;
+    case FRIT_STAGE_CONTRACT:
+      frit_lower_contract(origin, box, work);
+      break;
+    case FRIT_STAGE_SCAN:
+      frit_lower_scan(origin, box);
+      break;
+    case FRIT_STAGE_SCATTER:
+      frit_lower_scatter(origin, box);
+      break;
+    case FRIT_STAGE_SORT:
+      frit_lower_sort(origin, box, work);
+      break;
+  }
+}
+
+static void lower_for_gpu(tile_t *tile, frit_point_t *origin, const frit_box_t *box) {
+  switch (origin->stage->kind) {
+    case FRIT_STAGE_MAP:
+      frit_gpu_map(origin, box);
+      break;
+    case FRIT_STAGE_REDUCE:
+      frit_gpu_reduce(origin, box);
+      break;
+    case FRIT_STAGE_CONTRACT:
+      frit_gpu_contract(origin, box, tile->dispatch);
+      break;
+    case FRIT_STAGE_SCAN:
+      frit_gpu_scan(origin, box);
+      break;
+    case FRIT_STAGE_SCATTER:
+      frit_gpu_scatter(origin, box);
+      break;
+    case FRIT_STAGE_SORT:
+      frit_gpu_sort(origin, box);
+      break;
+  }
+}
+
+static void lower_stage(tile_t *tile, int place) {
+  frit_scope_t *scope = &tile->scope;
+  frit_loop_t *loop = scope->loop;
+  const frit_stage_t *stage = tile->dispatch->stages[place];
+  frit_box_t box = find_box(tile, place);
+  frit_point_t origin = frit_point_origin(scope, stage);
+  // This also keeps the stage's reads behind the stores of the stages before it.
+  frit_value_t has_points = frit_loop_constant(loop, FRIT_I1, 1);
+  for (int axis = 0; axis < stage->kept_rank; axis++) {
+    if (stage->domain.dims[axis]->high < 1) return;
+    if (stage->domain.dims[axis]->low < 1)
+      has_points = frit_mask_and(
+          loop, has_points,
+          frit_loop_binary(loop, FRIT_OP_LT, frit_scope_integer(scope, 0), box.ranges[axis].count));
+  }
+  scope->job->place = stage->location;
+  if (place && scope->thread) frit_loop_barrier(loop);
+  frit_loop_begin_if(loop, has_points);
+  (scope->thread ? lower_for_gpu : lower_for_cpu)(tile, &origin, &box);
+  frit_loop_end_if(loop, 0, NULL);
+}
+
+static frit_index_t tiles_along(frit_graph_t *graph, const frit_grid_axis_t *axis) {
+  return frit_index_div_up(graph, axis->units, frit_index_constant(graph, axis->tile));
+}
+
+frit_index_t frit_dispatch_tiles(frit_graph_t *graph, const frit_dispatch_t *dispatch) {
+  frit_index_t tiles = frit_index_constant(graph, 1);
+  for (int g = 0; g < dispatch->rank; g++)
+    tiles = frit_index_mul(graph, tiles, tiles_along(graph, &dispatch->grid[g]));
+  return tiles;
+}
+
+// Whether a stage's positions can be counted in 32 bits, which a GPU does much faster. The room
+// that is left is for the bytes of an element.
+static bool is_narrow(frit_graph_t *graph, const frit_stage_t *stage) {
+  frit_shape_t kept = {stage->kept_rank, stage->domain.dims},
+               rest = {stage->domain.rank - kept.rank, kept.dims + kept.rank};
+  return FRIT_MAX(frit_shape_elements(graph, kept)->high, frit_shape_elements(graph, rest)->high) <
+         INT32_MAX / 16;
+}
+
+void frit_lower_tile(frit_scope_t *outer, const frit_dispatch_t *dispatch, frit_value_t number,
+                     frit_value_t scratch) {
+  frit_loop_t *loop = outer->loop;
+  tile_t tile = {{outer->job, outer->graph, loop, outer->plan, tile_symbol, tile_pointer,
+                  .scalar = tile_scalar, .threads = outer->threads, .is_narrow = outer->thread},
+                 outer,
+                 dispatch,
+                 scratch};
+  for (int s = 0; tile.scope.is_narrow && s < dispatch->stage_count; s++)
+    tile.scope.is_narrow = is_narrow(outer->graph, dispatch->stages[s]);
+  frit_dtype_t dtype = tile.scope.is_narrow ? FRIT_I32 : FRIT_I64;
+  if (outer->thread) tile.scope.thread = frit_loop_convert(loop, outer->thread, dtype);
+  number = frit_loop_convert(loop, number, dtype);
+  for (int g = dispatch->rank - 1; g >= 0; g--) {
+    frit_value_t tiles =
+        frit_scope_size(&tile.scope, tiles_along(outer->graph, &dispatch->grid[g]));
+    tile.numbers[g] = g ? frit_take_digit(loop, &number, tiles) : number;
+  }
+  // The stages that follow a GPU's contraction are lowered with it.
+  for (int place = 0; place < (dispatch->stages[0]->height ? 1 : dispatch->stage_count); place++)
+    lower_stage(&tile, place);
+}
