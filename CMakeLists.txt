@@ -2,9 +2,10 @@ cmake_minimum_required(VERSION 3.20)
 project(frit VERSION 0.1.0 LANGUAGES C)
 
 option(FRIT_LLVM "Generate native code with LLVM; without it, programs run on the VM" ON)
+option(FRIT_COMPILER "Build the compiler and the command; without them, only the runtime" ON)
 option(FRIT_TESTS "Build the tests" ON)
 option(FRIT_PYTHON "Build the Python package" OFF)
-option(FRIT_SANITIZE "Build with ASan and UBSan" OFF)
+set(FRIT_SANITIZE OFF CACHE STRING "ON for ASan and UBSan, or thread for TSan")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
@@ -17,14 +18,16 @@ add_compile_definitions(_GNU_SOURCE FRIT_VERSION="${PROJECT_VERSION}")
 # Contraction would make the scalar evaluators round differently from the generated code.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Werror -Wno-missing-field-initializers
                     -ffp-contract=off)
-if(FRIT_SANITIZE)
+if(FRIT_SANITIZE STREQUAL thread)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+elseif(FRIT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
 include_directories(include src)
 
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 
 # One library for each folder of src/, linked to the layers that it may include.
 function(frit_layer name)
@@ -40,6 +43,13 @@ endfunction()
 
 frit_layer(base m)
 frit_layer(runtime frit_base Threads::Threads)
+if(NOT FRIT_COMPILER)
+  include(cmake/runtime.cmake)
+  include(cmake/install.cmake)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
 frit_layer(mlir frit_base)
 frit_layer(graph frit_base)
 frit_layer(import frit_mlir frit_graph)

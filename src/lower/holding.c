@@ -136,9 +136,10 @@ static void send(frit_host_t *host, frit_buffer_t *buffer, frit_value_t value) {
 static frit_value_t host_pointer(frit_scope_t *scope, frit_buffer_t *buffer) {
   frit_host_t *host = (frit_host_t *)scope;
   frit_holding_t *holding = &host->holdings[buffer->id];
-  if (holding->elements && holding->host != host)
+  if (holding->elements && holding->host != host && host->callee)
     return host->callee->scope.pointer(&host->callee->scope, buffer);
-  if (!holding->elements || holding->is_fetched || holding->stored_in == host->block)
+  if (!holding->elements || holding->host != host || holding->is_fetched ||
+      holding->stored_in == host->block)
     return frit_host_home(host, buffer);
   holding->stored_in = host->block;
   frit_host_begin_writing(host);
