@@ -67,6 +67,7 @@ static frit_code_t start(frit_device_t *device, const frit_device_options_t *opt
     frit_gpu_t *gpu = NULL;
     if ((code = device->driver->open(options->number, options->cache, &gpu, error))) return code;
     device->gpu = gpu;
+    device->process = getpid();
     device->heap = (frit_heap_t){device->driver, gpu, &device->allocator};
     return FRIT_OK;
   }
@@ -102,7 +103,7 @@ frit_code_t frit_device_create(const frit_device_options_t *options, frit_device
 void frit_device_release(frit_device_t *device) {
   if (!device) return;
   frit_pool_release(&device->allocator, device->pool);
-  if (device->gpu) {
+  if (device->gpu && device->process == getpid()) {
     frit_heap_deinitialize(&device->heap);
     device->driver->close(device->gpu);
   }
@@ -113,6 +114,20 @@ int frit_device_threads(const frit_device_t *device) { return device->threads; }
 
 const frit_device_info_t *frit_device_info(const frit_device_t *device) { return &device->info; }
 
+frit_code_t frit_device_lock(frit_device_t *device, frit_error_t *error) {
+  if (device->process != getpid())
+    return FRIT_REPORT(error, FRIT_UNSUPPORTED,
+                       "%s was opened before a fork, and only the parent can use it",
+                       device->info.name);
+  pthread_mutex_lock(&device->lock);
+  return FRIT_OK;
+}
+
+frit_code_t frit_device_unlock(frit_device_t *device, frit_code_t result) {
+  pthread_mutex_unlock(&device->lock);
+  return result;
+}
+
 // Memory.
 
 frit_code_t frit_device_reserve(frit_device_t *device, frit_memory_t *memory, size_t bytes,
@@ -121,8 +136,8 @@ frit_code_t frit_device_reserve(frit_device_t *device, frit_memory_t *memory, si
   frit_code_t code = FRIT_NO_MEMORY;
   if (device->gpu) {
     frit_device_unreserve(device, memory);
-    uint64_t address;
-    FRIT_LOCKED(device, code = frit_heap_allocate(&device->heap, bytes, &address, error));
+    uint64_t address = 0;
+    code = FRIT_LOCKED(device, error, frit_heap_allocate(&device->heap, bytes, &address, error));
     if (!code) *memory = (frit_memory_t){(char *)(uintptr_t)address, bytes};
   } else if (frit_memory_reserve(&device->allocator, memory, bytes)) {
     code = FRIT_OK;
@@ -135,14 +150,15 @@ frit_code_t frit_device_reserve(frit_device_t *device, frit_memory_t *memory, si
 
 void frit_device_unreserve(frit_device_t *device, frit_memory_t *memory) {
   if (device->gpu && memory->bytes && !memory->is_lent) {
-    FRIT_LOCKED(device, frit_heap_free(&device->heap, (uintptr_t)memory->bytes, memory->capacity));
+    FRIT_LOCKED_DO(device,
+                   frit_heap_free(&device->heap, (uintptr_t)memory->bytes, memory->capacity));
     memory->bytes = NULL;
   }
   frit_memory_release(&device->allocator, memory);
 }
 
 void frit_device_trim(frit_device_t *device) {
-  if (device->gpu) FRIT_LOCKED(device, frit_heap_trim(&device->heap));
+  if (device->gpu) FRIT_LOCKED_DO(device, frit_heap_trim(&device->heap));
 }
 
 frit_code_t frit_device_allocate(frit_device_t *device, frit_tensor_t *tensor,
@@ -168,20 +184,16 @@ void frit_device_free(frit_device_t *device, frit_tensor_t *tensor) {
 
 frit_code_t frit_device_upload(frit_device_t *device, void *to, const void *from, size_t bytes,
                                frit_error_t *error) {
-  frit_code_t code = FRIT_OK;
-  if (bytes)
-    FRIT_LOCKED(device,
-                code = device->driver->upload(device->gpu, (uintptr_t)to, from, bytes, error));
-  return code;
+  if (!bytes) return FRIT_OK;
+  return FRIT_LOCKED(device, error,
+                     device->driver->upload(device->gpu, (uintptr_t)to, from, bytes, error));
 }
 
 frit_code_t frit_device_download(frit_device_t *device, void *to, const void *from, size_t bytes,
                                  frit_error_t *error) {
-  frit_code_t code = FRIT_OK;
-  if (bytes)
-    FRIT_LOCKED(device,
-                code = device->driver->download(device->gpu, to, (uintptr_t)from, bytes, error));
-  return code;
+  if (!bytes) return FRIT_OK;
+  return FRIT_LOCKED(device, error,
+                     device->driver->download(device->gpu, to, (uintptr_t)from, bytes, error));
 }
 
 static frit_code_t copy_within(frit_device_t *device, void *to, const void *from, size_t bytes,
@@ -209,12 +221,9 @@ frit_code_t frit_device_copy(frit_device_t *device, const frit_tensor_t *to,
   if (to->is_on_device != from->is_on_device)
     return (to->is_on_device ? frit_device_upload : frit_device_download)(device, to->data,
                                                                           from->data, bytes, error);
-  frit_code_t code = FRIT_OK;
-  if (!bytes || to->data == from->data) return code;
-  if (to->is_on_device) {
-    FRIT_LOCKED(device, code = copy_within(device, to->data, from->data, bytes, error));
-  } else {
-    memmove(to->data, from->data, bytes);
-  }
-  return code;
+  if (!bytes || to->data == from->data) return FRIT_OK;
+  if (to->is_on_device)
+    return FRIT_LOCKED(device, error, copy_within(device, to->data, from->data, bytes, error));
+  memmove(to->data, from->data, bytes);
+  return FRIT_OK;
 }

@@ -3,6 +3,7 @@
 #define FRIT_RUNTIME_DEVICE_H
 
 #include <pthread.h>
+#include <sys/types.h>
 
 #include "runtime/driver.h"
 #include "runtime/heap.h"
@@ -16,6 +17,7 @@ struct frit_device {
   const frit_driver_t *driver;
   frit_gpu_t *gpu;       // NULL for the CPU
   pthread_mutex_t lock;  // of the GPU and its heap
+  pid_t process;         // that opened it
   frit_heap_t heap;
 };
 
@@ -39,12 +41,12 @@ frit_code_t frit_device_upload(frit_device_t *device, void *to, const void *from
 frit_code_t frit_device_download(frit_device_t *device, void *to, const void *from, size_t bytes,
                                  frit_error_t *error);
 
-// Runs a statement that calls the driver or the heap.
-#define FRIT_LOCKED(device, ...)           \
-  do {                                     \
-    pthread_mutex_lock(&(device)->lock);   \
-    __VA_ARGS__;                           \
-    pthread_mutex_unlock(&(device)->lock); \
-  } while (0)
+// A child of fork is refused, since the driver's threads and locks are not its own.
+frit_code_t frit_device_lock(frit_device_t *device, frit_error_t *error);
+frit_code_t frit_device_unlock(frit_device_t *device, frit_code_t result);
+// The code of a call of the driver or the heap, which is made under the lock.
+#define FRIT_LOCKED(device, error, call) \
+  (frit_device_lock(device, error) ? FRIT_UNSUPPORTED : frit_device_unlock(device, call))
+#define FRIT_LOCKED_DO(device, call) ((void)FRIT_LOCKED(device, NULL, ((call), FRIT_OK)))
 
 #endif  // FRIT_RUNTIME_DEVICE_H

@@ -130,10 +130,9 @@ static void load_code(loading_t *loading, const frit_section_t *section) {
     instance->code = (frit_loaded_code_t){code.bytes, true, registers, NULL, section->kernels};
     if (!device->gpu) return;
     frit_gpu_program_t *program = NULL;
-    frit_code_t failure;
-    FRIT_LOCKED(device, failure = device->driver->load(device->gpu, section, &program,
-                                                       &loading->job->error));
-    insist(loading, failure);
+    frit_error_t *error = &loading->job->error;
+    insist(loading,
+           FRIT_LOCKED(device, error, device->driver->load(device->gpu, section, &program, error)));
     instance->code.program = program;
     return;
   }
@@ -406,7 +405,7 @@ void frit_instance_release(frit_instance_t *instance) {
   if (!instance) return;
   frit_device_t *device = instance->device;
   if (instance->code.program)
-    FRIT_LOCKED(device, device->driver->unload(device->gpu, instance->code.program));
+    FRIT_LOCKED_DO(device, device->driver->unload(device->gpu, instance->code.program));
   for (int i = 0; i < instance->bindings.count; i++)
     frit_device_unreserve(device, &instance->bindings.items[i]->upload);
   for (int i = 0; i < instance->function_count; i++)

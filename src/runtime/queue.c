@@ -27,7 +27,8 @@ void frit_profile_add(const frit_profile_t *profile, frit_launch_t launch) {
 static int64_t *notes(const frit_queue_t *queue) { return (int64_t *)queue->notes.bytes; }
 
 static void forget(frit_device_t *device, kept_t *kept) {
-  if (kept->recording) FRIT_LOCKED(device, device->driver->discard(device->gpu, kept->recording));
+  if (kept->recording)
+    FRIT_LOCKED_DO(device, device->driver->discard(device->gpu, kept->recording));
   frit_memory_release(&device->allocator, &kept->commands);
 }
 
@@ -86,10 +87,10 @@ frit_code_t frit_queue_flush(frit_queue_t *queue, frit_error_t *error) {
   kept_t *kept = recall(queue, &batch);
   if (!kept) return FRIT_OUT_OF_MEMORY(error);
   int64_t *dispatches = notes(queue), *times = dispatches + count;
-  frit_code_t code;
   queue->is_busy = true;
   int64_t start = batch.is_timed ? frit_machine_nanoseconds() : 0;
-  FRIT_LOCKED(queue->device, code = submit(queue->device, &batch, kept, times, error));
+  frit_code_t code =
+      FRIT_LOCKED(queue->device, error, submit(queue->device, &batch, kept, times, error));
   for (int i = 0; i < count && batch.is_timed && !code; start += times[i++])
     if (dispatches[i] >= 0)
       frit_profile_add(queue->profile, (frit_launch_t){(int)dispatches[i], start, times[i]});
@@ -150,7 +151,7 @@ frit_code_t frit_queue_command(frit_queue_t *queue, frit_command_t command,
 frit_code_t frit_queue_finish(frit_queue_t *queue, frit_error_t *error) {
   frit_device_t *device = queue->device;
   frit_code_t code = FRIT_OK;
-  if (queue->is_busy) FRIT_LOCKED(device, code = device->driver->wait(device->gpu, error));
+  if (queue->is_busy) code = FRIT_LOCKED(device, error, device->driver->wait(device->gpu, error));
   queue->command_count = queue->argument_count = 0;
   queue->is_busy = queue->allows_beside = false;
   return code;

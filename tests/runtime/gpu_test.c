@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -200,6 +202,21 @@ static void threads_share_a_device(void **state) {
   }
 }
 
+static void a_child_of_fork_is_refused(void **state) {
+  pid_t child = fork();
+  if (!child) {
+    frit_tensor_t tensor = bytes_of(1, NULL);
+    frit_error_t error;
+    bool is_refused =
+        frit_device_allocate(*state, &tensor, &error) && strstr(error.message, "fork");
+    frit_device_release(*state);
+    _exit(!is_refused);
+  }
+  int status;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
+}
+
 static void small_tensors_are_staged_together(void **state) {
   frit_device_t *device = *state;
   static char large[100000], a[3], b[700];
@@ -335,6 +352,7 @@ int main(void) {
       TEST(tensors_never_overlap_and_memory_is_recycled),
       TEST(all_of_the_memory_can_be_had_and_no_more),
       TEST(threads_share_a_device),
+      TEST(a_child_of_fork_is_refused),
       TEST(small_tensors_are_staged_together),
       TEST(a_launch_that_is_left_out_still_divides),
       TEST(a_long_loop_is_recorded_once),
