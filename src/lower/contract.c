@@ -70,6 +70,7 @@ frit_value_t frit_multiply_add(frit_loop_t *loop, frit_value_t a, frit_value_t b
 static frit_value_t multiply_add(frit_loop_t *loop, frit_dot_t dot, frit_value_t a, frit_value_t b,
                                  frit_value_t sum) {
   if (!dot) return frit_multiply_add(loop, a, b, sum);
+  if (dot == FRIT_DOT_SIGNED) return frit_loop_dot(loop, FRIT_I8, sum, a, b);
   if (dot == FRIT_DOT_I8_U8) return frit_loop_dot(loop, FRIT_U8, sum, b, a);
   frit_dtype_t dtype = dot == FRIT_DOT_BF16 ? FRIT_BF16 : dot == FRIT_DOT_I16 ? FRIT_I16 : FRIT_U8;
   return frit_loop_dot(loop, dtype, sum, a, b);

@@ -5,9 +5,9 @@
 enum {
   MAX_ROWS = 4,
   SWEPT_ROWS = 8,  // of the matrix at a time, each of which a prefetcher must follow
-  MAX_UNROLLED_VECTORS = 8,
+  MAX_UNROLLED_STEPS = 8,
   LINE_BYTES = 64,
-  PREFETCH_BYTES = 4096,
+  PREFETCH_BYTES = 8192,
   SWEEP_PREFETCH_BYTES = 1024,  // in each of its rows
 };
 
@@ -19,6 +19,7 @@ typedef struct stream {
   uint64_t depth_axes;
   uint64_t swept_axes;      // those along one row of the matrix
   frit_value_t start, end;  // of the rows of the matrix at hand
+  bool rereads;             // the words of the last step, for another of their fields
 } stream_t;
 
 static frit_point_t at_row(const frit_point_t *point, int row) {
@@ -33,6 +34,21 @@ static frit_value_t zeros(const stream_t *stream) {
   return frit_loop_splat(stream->loop, zero, stream->stage->lanes);
 }
 
+// How far ahead of a read to fetch: whole rows, if only a part of each is read now.
+static int64_t prefetch_distance(const stream_t *stream, const frit_plan_t *plan,
+                                 const frit_read_t *read) {
+  const frit_stage_t *stage = stream->stage;
+  if (stage->sweeps) return SWEEP_PREFETCH_BYTES;
+  bool is_across = stage->lane_axis < stage->kept_rank;
+  uint64_t outer = read->node->varies & (is_across ? stream->depth_axes : stage->parallel);
+  int64_t size = (int64_t)frit_dtype_size(read->buffer->dtype);
+  double used = (double)size *
+                (is_across ? stage->lanes : frit_plan_elements(stage->domain, stream->depth_axes));
+  frit_index_t stride = outer ? frit_read_stride(plan, read, 63 - __builtin_clzll(outer)) : NULL;
+  if (!stride || !frit_index_is_constant(stride) || used > PREFETCH_BYTES) return PREFETCH_BYTES;
+  return (int64_t)(PREFETCH_BYTES / used) * stride->number * size;
+}
+
 // Decoding leaves too few loads in flight to keep memory busy.
 static void prefetch(const stream_t *stream, frit_point_t *point) {
   const frit_plan_t *plan = point->scope->plan;
@@ -40,22 +56,19 @@ static void prefetch(const stream_t *stream, frit_point_t *point) {
   frit_read_t read;
   frit_formula_read(plan, stream->stage->prefetched, &read);
   int64_t size = (int64_t)frit_dtype_size(read.buffer->dtype);
+  int64_t ahead = prefetch_distance(stream, plan, &read);
   frit_value_t offsets;
   frit_value_t place = frit_point_pointer(
       point, read.buffer, frit_buffer_address(plan, read.buffer, read.access.at), &offsets);
   for (int64_t line = 0; line < point->lanes * size; line += LINE_BYTES)
-    frit_loop_prefetch(
-        loop, frit_loop_offset(loop, place,
-                               frit_loop_i64(loop, (stream->stage->sweeps ? SWEEP_PREFETCH_BYTES
-                                                                          : PREFETCH_BYTES) +
-                                                       line)));
+    frit_loop_prefetch(loop, frit_loop_offset(loop, place, frit_loop_i64(loop, ahead + line)));
 }
 
 static void add_products(void *context, frit_point_t *point, frit_value_t *sums) {
   const stream_t *stream = context;
   frit_node_t *const *factors = stream->stage->formulas[0]->operands;
   bool masks = point->mask && stream->depth_axes & FRIT_AXIS(point->lane_axis);
-  if (stream->stage->prefetched) prefetch(stream, point);
+  if (stream->stage->prefetched && !stream->rereads) prefetch(stream, point);
   for (int row = 0; row < stream->rows; row++) {
     frit_point_t own = at_row(point, row);
     frit_value_t a = frit_point_value(&own, factors[0]), b = frit_point_value(&own, factors[1]);
@@ -64,25 +77,32 @@ static void add_products(void *context, frit_point_t *point, frit_value_t *sums)
   }
 }
 
-// Whether a short lane axis has guards, as where two halves of a byte are joined. Unrolled, they
-// are constants.
-static bool unrolls_lanes(const stream_t *stream) {
+static int last_step(const frit_stage_t *stage) {
+  return stage->lane_axis == stage->domain.rank - 1 ? stage->lanes : 1;
+}
+
+// Whether the last axis is short and chooses among the fields of a byte or word. Unrolled, its
+// guards and shifts are constants.
+static bool unrolls(const stream_t *stream) {
   const frit_stage_t *stage = stream->stage;
-  frit_range_t range = stream->box->ranges[stage->lane_axis];
-  uint64_t guarded = 0;
-  for (int i = 0; i < stage->indices.count; i++) guarded |= stage->indices.items[i]->variables;
-  return guarded & stream->depth_axes & FRIT_AXIS(stage->lane_axis) &&
-         frit_range_divides(range, stage->lanes) &&
-         range.usual <= (int64_t)MAX_UNROLLED_VECTORS * stage->lanes;
+  frit_range_t range = stream->box->ranges[stage->domain.rank - 1];
+  uint64_t used = 0;
+  for (int i = 0; i < stage->indices.count; i++) used |= stage->indices.items[i]->variables;
+  bool is_innermost = stage->lane_axis < stage->kept_rank || last_step(stage) > 1;
+  return is_innermost && used >> (stage->domain.rank - 1) &&
+         frit_range_divides(range, last_step(stage)) &&
+         range.usual <= (int64_t)MAX_UNROLLED_STEPS * last_step(stage);
 }
 
 static void add_unrolled(void *context, frit_point_t *point, frit_value_t *sums) {
-  const stream_t *stream = context;
-  int axis = stream->stage->lane_axis, lanes = stream->stage->lanes;
-  for (int64_t offset = 0; offset < stream->box->ranges[axis].usual; offset += lanes) {
-    frit_point_t first = frit_point_moved(point, axis, (frit_coordinate_t){.offset = offset});
-    frit_point_t vector = frit_point_widened(&first, axis, lanes, NULL);
-    add_products(context, &vector, sums);
+  stream_t stream = *(const stream_t *)context;
+  const frit_stage_t *stage = stream.stage;
+  int axis = stage->domain.rank - 1, step = last_step(stage);
+  for (int64_t offset = 0; offset < stream.box->ranges[axis].usual; offset += step) {
+    frit_point_t at = frit_point_moved(point, axis, (frit_coordinate_t){.offset = offset});
+    if (step > 1) at = frit_point_widened(&at, axis, step, NULL);
+    add_products(&stream, &at, sums);
+    stream.rereads = stage->prefetched && !(stage->prefetched->varies >> axis);
   }
 }
 
@@ -110,8 +130,8 @@ static void sum_point(void *context, frit_point_t *point, frit_value_t *carried)
   frit_value_t sums[MAX_ROWS];
   for (int row = 0; row < stream->rows; row++) sums[row] = zeros(stream);
   frit_nest_t nest = {stream->box, stream->depth_axes, add_products, context, stream->rows, sums};
-  if (unrolls_lanes(stream)) {
-    nest.axes &= ~FRIT_AXIS(stream->stage->lane_axis);
+  if (unrolls(stream)) {
+    nest.axes &= ~FRIT_AXIS(stream->stage->domain.rank - 1);
     nest.visit = add_unrolled;
   }
   frit_nest_run(point, nest);

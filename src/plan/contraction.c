@@ -7,7 +7,7 @@
 // swept: used where it lies, or decoded a part at a time.
 #include <math.h>
 
-#include "plan/planner.h"
+#include "plan/pack.h"
 
 enum {
   MIN_DEPTH = 8,
@@ -215,12 +215,13 @@ static void fill_register(const frit_plan_t *plan, frit_stage_t *stage) {
     stage->cycles /= 2;
 }
 
-static frit_node_t *finish_pack(builder_t *builder, frit_draft_t *pack, int operand) {
+frit_node_t *frit_pack_finish(frit_planner_t *planner, frit_draft_t *pack, frit_block_t *block,
+                              bool may_permute) {
   pack->stage->is_pack = true;
-  frit_layout_choose(builder->planner, pack, false);
-  fill_register(builder->planner->plan, pack->stage);
-  frit_draft_finish(builder->planner, pack, builder->blocks[operand]);
-  return frit_draft_result(builder->planner, pack, 0, pack->shape.rank);
+  frit_layout_choose(planner, pack, may_permute);
+  fill_register(planner->plan, pack->stage);
+  frit_draft_finish(planner, pack, block);
+  return frit_draft_result(planner, pack, 0, pack->shape.rank);
 }
 
 // Joins the last two axes if that fills the vectors better, as with a window over three channels.
@@ -258,24 +259,21 @@ static frit_node_t *pack_a(builder_t *builder, roles_t roles, bool may_turn) {
   frit_draft_t pack = frit_draft_map(builder->planner, a);
   frit_draft_permute(builder->planner, &pack, rank, order);
   if (inner & (inner - 1)) lengthen_last_axis(builder, &pack);
-  return finish_pack(builder, &pack, !roles.b);
+  return frit_pack_finish(builder->planner, &pack, builder->blocks[!roles.b], false);
 }
 
-// Lays b out as [batch, panel, depth, column within the panel].
-static frit_node_t *pack_b(builder_t *builder, int operand, int column) {
-  frit_planner_t *planner = builder->planner;
+frit_node_t *frit_pack_panels(frit_planner_t *planner, frit_node_t *formula, uint64_t axes,
+                              int column, int width, frit_block_t *block) {
   frit_graph_t *graph = planner->graph;
-  const frit_stage_t *stage = builder->draft.stage;
-  frit_node_t *b = stage->formulas[operand];
-  frit_index_t columns = stage->domain.dims[column],
-               panel = frit_index_constant(graph, stage->panel);
-  frit_index_t *variables = frit_shape_variables(graph, stage->domain);
+  frit_shape_t shape = formula->shape;
+  frit_index_t columns = shape.dims[column], panel = frit_index_constant(graph, width);
+  frit_index_t *variables = frit_shape_variables(graph, shape);
   frit_index_t dims[FRIT_GRAPH_MAX_RANK], source[FRIT_GRAPH_MAX_RANK], packed[FRIT_GRAPH_MAX_RANK];
   int rank = 0;
-  for (int axis = 0; axis < stage->domain.rank; axis++) {
+  for (int axis = 0; axis < shape.rank; axis++) {
     source[axis] = frit_index_constant(graph, 0);
-    if (axis < column && !(b->varies & FRIT_AXIS(axis))) continue;
-    dims[rank] = stage->domain.dims[axis];
+    if (!((axes | formula->varies) & FRIT_AXIS(axis))) continue;
+    dims[rank] = shape.dims[axis];
     packed[rank] = variables[axis];
     if (axis == column) {
       dims[rank] = frit_index_div_up(graph, columns, panel);
@@ -286,16 +284,16 @@ static frit_node_t *pack_b(builder_t *builder, int operand, int column) {
   }
   dims[rank] = panel;
   packed[rank] = frit_index_mod(graph, variables[column], panel);
-  source[column] = frit_index_add(graph, frit_index_affine(graph, source[column], stage->panel, 0),
+  source[column] = frit_index_add(graph, frit_index_affine(graph, source[column], width, 0),
                                   frit_index_variable(graph, rank++, panel));
   frit_index_t guard =
       frit_index_affine(graph, frit_index_sub(graph, columns, source[column]), 1, -1);
-  frit_access_t access = {{rank, dims}, stage->domain.rank, source, 1, &guard};
-  frit_node_t *zero = frit_graph_splat(graph, b->dtype, (frit_shape_t){0}, 0);
-  frit_draft_t pack = frit_draft_map(planner, frit_graph_view(graph, b, access, zero));
+  frit_access_t access = {{rank, dims}, shape.rank, source, 1, &guard};
+  frit_node_t *zero = frit_graph_splat(graph, formula->dtype, (frit_shape_t){0}, 0);
+  frit_draft_t pack = frit_draft_map(planner, frit_graph_view(graph, formula, access, zero));
   frit_layout_refine(planner, &pack);
-  return frit_graph_view(graph, finish_pack(builder, &pack, operand),
-                         (frit_access_t){stage->domain, rank, packed}, NULL);
+  return frit_graph_view(graph, frit_pack_finish(planner, &pack, block, false),
+                         (frit_access_t){shape, rank, packed}, NULL);
 }
 
 // Whether b is a few cheap steps from a wide matrix, which has the columns along its rows.
@@ -400,7 +398,7 @@ static void join_words(builder_t *builder, roles_t roles) {
   if (stage->dot == FRIT_DOT_I8_I8)
     *a = frit_graph_binary(graph, FRIT_OP_XOR, *a,
                            frit_graph_splat(graph, FRIT_I8, stage->domain, 0x80));
-  else if (frit_dtype_size((*a)->dtype) == 1)
+  else if (frit_dtype_size((*a)->dtype) == 1 && stage->dot != FRIT_DOT_SIGNED)
     stage->dot = (*a)->dtype == FRIT_U8 ? FRIT_DOT_U8_I8 : FRIT_DOT_I8_U8;
   uint64_t depth = depth_axes(stage);
   bool is_direct = a_is_direct(builder, roles);
@@ -425,7 +423,6 @@ static void join_words(builder_t *builder, roles_t roles) {
 frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
                                    int kept_rank, frit_block_t *block) {
   const frit_processor_t *processor = planner->plan->processor;
-
   builder_t builder = {
       planner,
       frit_draft_contraction(planner, a, b, kept_rank),
@@ -434,6 +431,12 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
       processor->vector_bytes / (int)frit_dtype_size(a->dtype)};
   frit_stage_t *stage = builder.draft.stage;
   if (!depth_axes(stage)) return NULL;
+  for (int i = 0; i < 2; i++) {
+    frit_node_t *sums = builder.is_decoded[i] ? frit_plan_weight_stream(planner, i ? a : b,
+                                                                        i ? b : a, kept_rank, block)
+                                              : NULL;
+    if (sums) return sums;
+  }
   narrow_operands(&builder);
   for (int i = 0; i < 2; i++) {
     frit_stage_t alone = operand_alone(&builder, i);
@@ -466,7 +469,10 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
       frit_append_axes(order, frit_append_axes(order, column, roles.columns), depth_axes(stage));
   frit_draft_permute(planner, &builder.draft, rank, order);
   frit_draft_flatten(planner, &builder.draft, column, stage->kept_rank - column);
-  if (packs_b) stage->formulas[roles.b] = pack_b(&builder, roles.b, column);
+  if (packs_b)
+    stage->formulas[roles.b] =
+        frit_pack_panels(planner, stage->formulas[roles.b], FRIT_ALL_AXES << column, column,
+                         stage->panel, builder.blocks[roles.b]);
   frit_draft_flatten(planner, &builder.draft, column + 1, stage->domain.rank - column - 1);
 
   frit_node_t *operands[] = {stage->formulas[!roles.b], stage->formulas[roles.b]};

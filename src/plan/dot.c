@@ -1,6 +1,6 @@
 // Finds the narrow elements behind the factors of a contraction, and joins them into the 32-bit
 // words that the processor's dot products take.
-#include "plan/planner.h"
+#include "plan/pack.h"
 
 enum { WORD_BYTES = 4, MAX_SELECTS = 6 };
 
@@ -57,31 +57,45 @@ frit_dot_t frit_dot_choose(frit_planner_t *planner, frit_node_t *const *formulas
     dot = types[0] == FRIT_U8   ? FRIT_DOT_U8_I8
           : types[1] == FRIT_U8 ? FRIT_DOT_I8_U8
                                 : FRIT_DOT_I8_I8;
+  if (processor->has_signed_dot && types[0] == FRIT_I8 && types[1] == FRIT_I8)
+    dot = FRIT_DOT_SIGNED;
+  if (dot == FRIT_DOT_I16 && processor->architecture != FRIT_X86_64) return FRIT_DOT_NONE;
   for (int i = 0; i < 2; i++)
     out_narrow[i] =
         narrowed(planner->graph, formulas[i], dot == FRIT_DOT_I16 ? FRIT_I16 : types[i]);
   return dot;
 }
 
-frit_node_t *frit_dot_words(frit_graph_t *graph, frit_node_t *narrow, bool is_whole) {
-  size_t size = frit_dtype_size(narrow->dtype);
-  int count = WORD_BYTES / (int)size, rank = narrow->shape.rank;
-  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, narrow->shape.dims, rank);
+// Element `field` of each `count` along the last axis.
+static frit_node_t *take_field(frit_graph_t *graph, frit_node_t *node, int count, int field) {
+  int rank = node->shape.rank;
+  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, node->shape.dims, rank);
   dims[rank - 1] = frit_index_div(graph, dims[rank - 1], frit_index_constant(graph, count));
   frit_shape_t shape = {rank, dims};
+  frit_index_t *at = frit_shape_variables(graph, shape);
+  at[rank - 1] = frit_index_affine(graph, at[rank - 1], count, field);
+  return frit_graph_view(graph, node, (frit_access_t){shape, rank, at}, NULL);
+}
+
+frit_node_t *frit_pack_fields(frit_graph_t *graph, frit_node_t *narrow, int bits) {
+  int count = 8 * WORD_BYTES / bits;
+  frit_dtype_t whole = frit_dtype_integer(frit_dtype_size(narrow->dtype), false);
   frit_node_t *word = NULL;
   for (int i = 0; i < count; i++) {
-    frit_index_t *at = frit_shape_variables(graph, shape);
-    at[rank - 1] = frit_index_affine(graph, at[rank - 1], count, i);
-    frit_node_t *part = frit_graph_view(graph, narrow, (frit_access_t){shape, rank, at}, NULL);
-    if (!is_whole) return part;
-    frit_dtype_t bits = frit_dtype_integer(size, false);
-    if (part->dtype != bits) part = frit_graph_map(graph, FRIT_OP_BITCAST, bits, &part);
+    frit_node_t *part = take_field(graph, narrow, count, i);
+    if (part->dtype != whole) part = frit_graph_map(graph, FRIT_OP_BITCAST, whole, &part);
     part = frit_graph_convert(graph, part, FRIT_U32);
-    frit_node_t *shift = frit_graph_splat(graph, FRIT_U32, shape, 8 * size * (size_t)i);
+    frit_node_t *shift =
+        frit_graph_splat(graph, FRIT_U32, part->shape, (uint64_t)bits * (uint64_t)i);
     word = i ? frit_graph_binary(graph, FRIT_OP_OR, word,
                                  frit_graph_binary(graph, FRIT_OP_SHL, part, shift))
              : part;
   }
   return word;
+}
+
+frit_node_t *frit_dot_words(frit_graph_t *graph, frit_node_t *narrow, bool is_whole) {
+  int size = (int)frit_dtype_size(narrow->dtype);
+  return is_whole ? frit_pack_fields(graph, narrow, 8 * size)
+                  : take_field(graph, narrow, WORD_BYTES / size, 0);
 }

@@ -1,10 +1,11 @@
 // Sums of products with few rows, such as a matrix-vector product. Their time is that of reading
 // the larger factor, so it is read once, as it lies, and in its narrowest form.
-#include "plan/planner.h"
+#include "plan/pack.h"
 
 enum {
   MAX_DECODING_STEPS = 8,
   MIN_SWEPT_DEPTH = 16,
+  MIN_REUSE = 16,  // of each element of the smaller factor, to repay a pack
 };
 
 bool frit_node_decodes(const frit_node_t *node) {
@@ -45,17 +46,41 @@ static bool reads_strips(const frit_plan_t *plan, const frit_stage_t *stage,
                down = frit_read_stride(plan, read, depth);
   return stage->lane_axis < stage->kept_rank && depth >= stage->kept_rank && along && down &&
          frit_index_equals(along, 1) && frit_plan_extent(down) > 2 * stage->lanes &&
+         frit_plan_extent(stage->domain.dims[stage->lane_axis]) > stage->lanes &&
          frit_plan_extent(stage->domain.dims[depth]) >= MIN_SWEPT_DEPTH &&
          frit_plan_elements(read->buffer->shape, FRIT_ALL_AXES) >
              (double)plan->processor->l1_bytes / 2;
 }
 
+frit_node_t *frit_pack_plainly(frit_planner_t *planner, frit_node_t *formula, bool may_permute) {
+  frit_draft_t pack = frit_draft_map(planner, formula);
+  int order[FRIT_GRAPH_MAX_RANK];
+  frit_draft_permute(planner, &pack, frit_append_axes(order, 0, pack.stage->formulas[0]->varies),
+                     order);
+  return frit_pack_finish(planner, &pack, planner->plan->load, may_permute);
+}
+
+// The smaller factor is computed once, rather than for each row of the larger.
+static void pack_rows(frit_planner_t *planner, frit_stage_t *stage) {
+  frit_node_t *factors[] = {stage->formulas[0]->operands[0], stage->formulas[0]->operands[1]};
+  for (int i = 0; i < 2; i++)
+    if (factors[i]->kind == FRIT_NODE_MAP &&
+        (stage->lane_axis == stage->domain.rank - 1 ||
+         !(factors[i]->varies & FRIT_AXIS(stage->lane_axis))) &&
+        frit_plan_elements(stage->domain, ~factors[i]->varies) >= MIN_REUSE)
+      factors[i] = frit_pack_plainly(planner, factors[i], false);
+  stage->formulas[0] = frit_graph_map(planner->graph, FRIT_OP_MUL, factors[0]->dtype, factors);
+  frit_stage_survey(planner, stage);
+}
+
 void frit_plan_stream(frit_planner_t *planner, frit_stage_t *stage) {
   const frit_processor_t *processor = planner->plan->processor;
   const frit_node_t *term = stage->formulas[0];
-  const frit_read_t *read = frit_layout_widest_read(stage);
-  if (stage->lane_axis < 0 || !read || term->kind != FRIT_NODE_MAP || term->op != FRIT_OP_MUL)
+  if (stage->lane_axis < 0 || !stage->reads.count || term->kind != FRIT_NODE_MAP ||
+      term->op != FRIT_OP_MUL)
     return;
+  pack_rows(planner, stage);
+  const frit_read_t *read = frit_layout_widest_read(stage);
   stage->is_streamed = true;
   int rows = 1;
   for (int axis = 0; axis < stage->kept_rank; axis++) {
@@ -74,8 +99,9 @@ void frit_plan_stream(frit_planner_t *planner, frit_stage_t *stage) {
   stage->sweeps = reads_strips(planner->plan, stage, read);
   frit_index_t along = frit_read_stride(planner->plan, read, stage->lane_axis);
   bool is_narrow = frit_dtype_size(read->buffer->dtype) < frit_dtype_size(term->dtype);
-  bool runs_on = stage->lane_axis >= stage->kept_rank && along && frit_index_equals(along, 1);
-  if ((runs_on || (stage->sweeps && is_narrow)) &&
-      frit_plan_elements(read->buffer->shape, FRIT_ALL_AXES) > (double)processor->l2_bytes / 16)
+  // A symbol may stand for far more than is assumed.
+  frit_index_t elements = frit_shape_elements(planner->graph, read->buffer->shape);
+  if (along && frit_index_equals(along, 1) && (!stage->sweeps || is_narrow) &&
+      elements->high > processor->l2_bytes / 16)
     stage->prefetched = read->node;
 }
