@@ -59,17 +59,26 @@ frit_value_t frit_value_put(frit_step_t *step, frit_value_t value, frit_value_t 
 // The rank-0 i64 that counts the turns of a region that repeats.
 frit_node_t *frit_build_turn(frit_graph_t *graph, frit_region_t *region);
 
-// A loop with a counted number of turns. Its beginning replaces the values by those that a turn
-// starts with. Its end takes the values that a turn leaves, and replaces them by the final ones.
+// A loop with a counted number of turns, whose body is built once, between its beginning and its
+// end.
+typedef struct frit_carry_variable {
+  frit_value_t *variable, before;
+} frit_carry_variable_t;
 typedef struct frit_repeat {
-  frit_index_t turn;  // from 0
-  int count;          // of values
-  frit_nodes_t initial;
-  frit_region_t *condition;
+  frit_index_t count;
+  frit_node_t *from, *to;  // integers of rank 0, to narrow the range; or NULL
+  frit_node_t *goes_on;    // the body may set this, an i1 of rank 0, to end the loop early
+
+  frit_region_t *body;
+  frit_nodes_t initial;  // the counter, then the carries
+  FRIT_LIST(frit_carry_variable_t) carries;
 } frit_repeat_t;
-frit_repeat_t frit_repeat_begin(frit_step_t *step, frit_index_t turns, int count,
-                                frit_value_t *values);
-void frit_repeat_end(frit_step_t *step, const frit_repeat_t *loop, frit_value_t *values);
+// Returns the counter. In the body, variables that are carried hold the values that a turn starts
+// with; they must be left with those for the next, and after the end they hold the last.
+frit_index_t frit_repeat_begin(frit_step_t *step, frit_repeat_t *loop, int count,
+                               frit_value_t *variables);
+void frit_repeat_carry(frit_step_t *step, frit_repeat_t *loop, frit_value_t *variable);
+void frit_repeat_end(frit_step_t *step, const frit_repeat_t *loop);
 
 // window.c
 

@@ -222,44 +222,51 @@ void frit_import_while(frit_step_t *step) {
                      frit_graph_while(step->graph, initial.count, initial.items, condition, body));
 }
 
-static void replace_nodes(frit_job_t *job, int count, frit_value_t *values,
-                          frit_node_t *const *nodes) {
-  memcpy(values, frit_values_rebuild(job, count, values, nodes), (size_t)count * sizeof *values);
+void frit_repeat_carry(frit_step_t *step, frit_repeat_t *loop, frit_value_t *variable) {
+  int first = loop->initial.count;
+  FRIT_PUSH(step->job, loop->carries, (frit_carry_variable_t){variable, *variable});
+  frit_values_flatten(step->job, 1, variable, &loop->initial);
+  frit_nodes_t added = {loop->initial.items + first, loop->initial.count - first};
+  *variable = *frit_values_rebuild(step->job, 1, variable, add_parameters(step, added) + first);
 }
 
-frit_repeat_t frit_repeat_begin(frit_step_t *step, frit_index_t turns, int count,
-                                frit_value_t *values) {
+frit_index_t frit_repeat_begin(frit_step_t *step, frit_repeat_t *loop, int count,
+                               frit_value_t *variables) {
   frit_graph_t *graph = step->graph;
   frit_shape_t scalar = frit_shape(graph, 0, NULL);
-  frit_repeat_t loop = {.count = count};
-  FRIT_PUSH(step->job, loop.initial, frit_graph_splat(graph, FRIT_I64, scalar, 0));
-  frit_values_flatten(step->job, count, values, &loop.initial);
-  loop.condition = enter_region(step->importer);
-  frit_node_t *counter = *add_parameters(step, loop.initial);
-  frit_node_t *goes_on = LT(counter, frit_graph_index(graph, FRIT_I64, scalar, turns));
-  leave_region(step->importer, (frit_nodes_t){&goes_on, 1});
-  frit_region_t *body = enter_loop(step->importer);
-  frit_node_t **parameters = add_parameters(step, loop.initial);
-  body->turn = parameters[0];
-  replace_nodes(step->job, count, values, parameters + 1);
-  frit_index_t last = frit_index_affine(graph, turns, 1, -1);
-  loop.turn = frit_index_max(
-      graph, frit_index_min(graph, frit_index_data(graph, parameters[0]), last), SIZE(0));
-  return loop;
+  if (!loop->from) loop->from = frit_graph_splat(graph, FRIT_I64, scalar, 0);
+  if (!loop->to) loop->to = frit_graph_index(graph, loop->from->dtype, scalar, loop->count);
+  FRIT_PUSH(step->job, loop->initial, loop->from);
+  loop->body = enter_loop(step->importer);
+  frit_node_t *counter = loop->body->turn = parameter_like(step, loop->from);
+  for (int i = 0; i < count; i++) frit_repeat_carry(step, loop, &variables[i]);
+  frit_index_t last = frit_index_affine(graph, loop->count, 1, -1);
+  return frit_index_max(graph, frit_index_min(graph, frit_index_data(graph, counter), last),
+                        SIZE(0));
 }
 
-void frit_repeat_end(frit_step_t *step, const frit_repeat_t *loop, frit_value_t *values) {
+void frit_repeat_end(frit_step_t *step, const frit_repeat_t *loop) {
   frit_graph_t *graph = step->graph;
-  frit_region_t *body = step->importer->region;
-  frit_node_t *counter = body->parameters.items[0];
+  frit_node_t *counter = ADD(loop->body->turn, INTEGER(loop->from, 1));
   frit_nodes_t next = {0};
-  FRIT_PUSH(step->job, next, ADD(counter, INTEGER(counter, 1)));
-  frit_values_flatten(step->job, loop->count, values, &next);
+  FRIT_PUSH(step->job, next, loop->goes_on ? SELECT(loop->goes_on, counter, loop->to) : counter);
+  for (int i = 0; i < loop->carries.count; i++)
+    frit_values_flatten(step->job, 1, loop->carries.items[i].variable, &next);
+  FRIT_ASSERT(step->job, next.count == loop->initial.count);
   conform_nodes(step, next, loop->initial);
   leave_region(step->importer, next);
-  frit_node_t **results =
-      frit_graph_while(graph, next.count, loop->initial.items, loop->condition, body);
-  replace_nodes(step->job, loop->count, values, results + 1);
+
+  frit_region_t *condition = enter_region(step->importer);
+  frit_node_t *goes_on = LT(*add_parameters(step, next), loop->to);
+  leave_region(step->importer, (frit_nodes_t){&goes_on, 1});
+  frit_node_t **last =
+      frit_graph_while(graph, next.count, loop->initial.items, condition, loop->body);
+  next.count = 1;  // which finds where each variable's nodes start
+  for (int i = 0; i < loop->carries.count; i++) {
+    const frit_carry_variable_t *carry = &loop->carries.items[i];
+    *carry->variable = *frit_values_rebuild(step->job, 1, &carry->before, last + next.count);
+    frit_values_flatten(step->job, 1, &carry->before, &next);
+  }
 }
 
 // Each turn takes a slice of each input and the carries, and gives a slice of each output and the
@@ -291,8 +298,8 @@ void frit_import_scan(frit_step_t *step) {
          (size_t)(count - output_count) * sizeof *values);
   if (frit_index_equals(length, 0)) return;
 
-  frit_repeat_t loop = frit_repeat_begin(step, length, count, values);
-  frit_index_t position = loop.turn;
+  frit_repeat_t loop = {length};
+  frit_index_t position = frit_repeat_begin(step, &loop, count, values);
   if (frit_step_integer_or(step, "is_reverse", 0))
     position = frit_index_sub(graph, frit_index_affine(graph, length, 1, -1), position);
   for (int i = 0; i < step->count; i++) {
@@ -308,7 +315,7 @@ void frit_import_scan(frit_step_t *step) {
     values[i] =
         i < output_count ? frit_value_put(step, values[i], results[i], axis, position) : results[i];
   }
-  frit_repeat_end(step, &loop, values);
+  frit_repeat_end(step, &loop);
 }
 
 typedef struct {

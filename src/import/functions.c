@@ -3,7 +3,7 @@
 
 #include "import/arithmetic.h"
 #include "import/build.h"
-#include "import/rules.h"
+#include "import/table.h"
 
 static frit_node_t *bits_of(frit_graph_t *graph, frit_node_t *x) {
   return BITCAST(x, frit_dtype_integer(frit_dtype_size(x->dtype), true));
@@ -65,40 +65,19 @@ static frit_node_t *cosine_of(frit_graph_t *graph, frit_node_t *x) {
   return SQRT(FMA(NEG(x), x, REAL(x, 1)));
 }
 
-static frit_node_t *real_function(frit_graph_t *graph, frit_function_t function, frit_node_t *x,
-                                  frit_node_t *y) {
-  switch (function) {
-    case FRIT_FUNCTION_ASIN:
-      return BINARY(ATAN2, x, cosine_of(graph, x));
-    case FRIT_FUNCTION_ACOS:
-      return BINARY(ATAN2, cosine_of(graph, x), x);
-    case FRIT_FUNCTION_ATAN:
-      return BINARY(ATAN2, x, REAL(x, 1));
-    case FRIT_FUNCTION_ASINH:
-      return real_asinh(graph, x);
-    case FRIT_FUNCTION_ACOSH:
-      return real_acosh(graph, x);
-    case FRIT_FUNCTION_ATANH:
-      return real_atanh(graph, x);
-    case FRIT_FUNCTION_SINH:
-      return frit_real_sinh(graph, x);
-    case FRIT_FUNCTION_COSH:
-      return frit_real_cosh(graph, x);
-    case FRIT_FUNCTION_LGAMMA:
-      return frit_real_lgamma(graph, x);
-    case FRIT_FUNCTION_DIGAMMA:
-      return frit_real_digamma(graph, x);
-    case FRIT_FUNCTION_POLYGAMMA:
-      return frit_real_polygamma(graph, x, y);
-    case FRIT_FUNCTION_ZETA:
-      return frit_real_zeta(graph, x, y);
-    case FRIT_FUNCTION_BESSEL_I1E:
-      break;
-  }
-  return frit_real_bessel_i1e(graph, x);
+static frit_node_t *real_asin(frit_graph_t *graph, frit_node_t *x) {
+  return BINARY(ATAN2, x, cosine_of(graph, x));
 }
 
-void frit_import_function_op(frit_step_t *step) {
+static frit_node_t *real_acos(frit_graph_t *graph, frit_node_t *x) {
+  return BINARY(ATAN2, cosine_of(graph, x), x);
+}
+
+static frit_node_t *real_atan(frit_graph_t *graph, frit_node_t *x) {
+  return BINARY(ATAN2, x, REAL(x, 1));
+}
+
+static void import_formula(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   if (step->operands[0].imaginary) {
     step->results[0] = frit_complex_function(graph, step->variant, step->operands[0]);
@@ -107,7 +86,9 @@ void frit_import_function_op(frit_step_t *step) {
   frit_dtype_t dtype = step->operands[0].node->dtype, wide = frit_build_sum_dtype(dtype);
   frit_node_t *x = CONVERT(step->operands[0].node, wide);
   frit_node_t *y = CONVERT(step->operands[step->count - 1].node, wide);
-  step->results[0].node = CONVERT(real_function(graph, step->variant, x, y), dtype);
+  const frit_rule_t *rule = step->rule;
+  step->results[0].node =
+      CONVERT(rule->unary ? rule->unary(graph, x) : rule->binary(graph, x, y), dtype);
 }
 
 // The variant is the sign of the infinity, or 0 for either.
@@ -123,7 +104,7 @@ void frit_import_conjugate(frit_step_t *step) {
   step->results[0] = frit_value_conjugate(step->graph, step->operands[0]);
 }
 
-void frit_import_next_after(frit_step_t *step) {
+static void import_next_after(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   frit_node_t *x = step->operands[0].node, *toward = step->operands[1].node;
   FRIT_SUPPORT(step, frit_dtype_bits(x->dtype) >= 8, "%s is not supported",
@@ -161,4 +142,43 @@ void frit_import_multiply_high(frit_step_t *step) {
   frit_node_t *high =
       ADD(BINARY(MUL, a_high, b_high), frit_graph_binary(graph, shift, first, half));
   step->results[0].node = ADD(high, frit_graph_binary(graph, shift, second, half));
+}
+
+// clang-format off
+#define OF_REALS(name, formula) {"chlo." name, import_formula, 0, 1, 1, FLOAT, .unary = (formula)}
+// With its form for complex numbers, and the op of the math dialect.
+#define ANALYTIC(name, formula, id) \
+  {"chlo." name, import_formula, FRIT_FUNCTION_##id, 1, 1, INEXACT, .unary = (formula)}, \
+  {"math." name, import_formula, 0, 1, 1, FLOAT | LANES, "fastmath", .unary = (formula)}
+#define OF_TWO(name, import, formula) \
+  {"chlo." name, import, 0, 2, 1, FLOAT | ALIKE, .binary = (formula)}, \
+  {"chlo.broadcast_" name, import, 0, 2, 1, FLOAT | ALIKE | BROADCAST, "broadcast_dimensions", \
+   .binary = (formula)}
+
+static const frit_rule_t rules[] = {
+  ANALYTIC("asin", real_asin, ASIN),
+  ANALYTIC("acos", real_acos, ACOS),
+  ANALYTIC("atan", real_atan, ATAN),
+  ANALYTIC("asinh", real_asinh, ASINH),
+  ANALYTIC("acosh", real_acosh, ACOSH),
+  ANALYTIC("atanh", real_atanh, ATANH),
+  ANALYTIC("sinh", frit_real_sinh, SINH),
+  ANALYTIC("cosh", frit_real_cosh, COSH),
+  OF_REALS("lgamma", frit_real_lgamma),
+  OF_REALS("digamma", frit_real_digamma),
+  OF_REALS("bessel_i1e", frit_real_bessel_i1e),
+  OF_TWO("polygamma", import_formula, frit_real_polygamma),
+  OF_TWO("zeta", import_formula, frit_real_zeta),
+  OF_TWO("next_after", import_next_after, NULL),
+  {"chlo.mulhi", frit_import_multiply_high, 0, 2, 1, INTEGER | ALIKE},
+  {"chlo.conj", frit_import_conjugate, 0, 1, 1, INEXACT},
+  {"chlo.is_inf", frit_import_is_infinite, 0, 1, 1, FLOAT},
+  {"chlo.is_pos_inf", frit_import_is_infinite, 1, 1, 1, FLOAT},
+  {"chlo.is_neg_inf", frit_import_is_infinite, -1, 1, 1, FLOAT},
+};
+// clang-format on
+
+const frit_rule_t *frit_function_rules(int *out_count) {
+  *out_count = FRIT_COUNT_OF(rules);
+  return rules;
 }

@@ -4,6 +4,7 @@
 
 #include "import/step.h"
 
+// Those that complex numbers have too.
 typedef enum frit_function {
   FRIT_FUNCTION_ASIN,
   FRIT_FUNCTION_ACOS,
@@ -13,11 +14,6 @@ typedef enum frit_function {
   FRIT_FUNCTION_ATANH,
   FRIT_FUNCTION_SINH,
   FRIT_FUNCTION_COSH,
-  FRIT_FUNCTION_LGAMMA,
-  FRIT_FUNCTION_DIGAMMA,
-  FRIT_FUNCTION_POLYGAMMA,
-  FRIT_FUNCTION_ZETA,
-  FRIT_FUNCTION_BESSEL_I1E,
 } frit_function_t;
 
 // functions.c
@@ -39,7 +35,6 @@ frit_node_t *frit_real_bessel_i1e(frit_graph_t *graph, frit_node_t *x);
 
 // complex.c
 
-// One of the functions up to FRIT_FUNCTION_COSH.
 frit_value_t frit_complex_function(frit_graph_t *graph, frit_function_t function, frit_value_t z);
 
 #endif  // FRIT_IMPORT_FUNCTIONS_H

@@ -301,8 +301,8 @@ static void solve_groups(frit_step_t *step, const routine_t *routine, const frit
       &(frit_group_t){step, graph, operands[0].node->dtype, choose_lanes(graph, routine, operands)};
   // At least one turn, which gives an empty batch its shapes.
   frit_index_t count = frit_index_div_up(graph, shape.dims[0], COUNT(group->lanes));
-  frit_turn_t turn = {count->high ? count : COUNT(1)};
-  FOR_TURN(i, &turn) {
+  frit_repeat_t turn = {count->high ? count : COUNT(1)};
+  FOR_TURN(i, &turn, NULL) {
     frit_index_t first = AFFINE(i, group->lanes, 0);
     frit_domain_t domain;
     call_t call = {step};
@@ -318,7 +318,7 @@ static void solve_groups(frit_step_t *step, const routine_t *routine, const frit
       frit_node_t *zeros =
           frit_graph_splat(graph, value.node->dtype, frit_shape(graph, 3, dims), 0);
       results[k] = (frit_value_t){zeros, value.imaginary ? zeros : NULL};
-      frit_turn_carry(group, &turn, &results[k]);
+      if (turn.body) frit_repeat_carry(step, &turn, &results[k]);
       frit_place_t place = place_lanes(group, &domain, results[k], first);
       results[k] = frit_value_overwrite(graph, &place, &domain, results[k], value);
     }

@@ -254,62 +254,26 @@ frit_matrix_t frit_group_find_first(frit_group_t *group, frit_matrix_t condition
   return WHERE(BELOW(first, none), PLUS(first, INDEX(COUNT(1))), INDEX(COUNT(0)));
 }
 
-static frit_node_t *parameter_like(frit_graph_t *graph, frit_region_t *region, frit_node_t *node) {
-  return node ? frit_region_parameter(graph, region, node->dtype, node->shape) : NULL;
-}
-
-void frit_turn_carry(frit_group_t *group, frit_turn_t *turn, frit_value_t *variable) {
-  if (!turn->body) return;
-  FRIT_ASSERT(group->graph->job, turn->carry_count < FRIT_TURN_MAX_CARRIES);
-  turn->carries[turn->carry_count] = variable;
-  turn->before[turn->carry_count++] = *variable;
-  frit_values_flatten(group->graph->job, 1, variable, &turn->initial);
-  variable->node = parameter_like(group->graph, turn->body, variable->node);
-  variable->imaginary = parameter_like(group->graph, turn->body, variable->imaginary);
-}
-
-frit_index_t frit_turn_begin(frit_group_t *group, frit_turn_t *turn) {
-  frit_graph_t *graph = group->graph;
-  if (turn->count->high <= 0) return NULL;
-  if (frit_index_equals(turn->count, 1) && !turn->to) return COUNT(0);
-  frit_shape_t scalar = frit_shape(graph, 0, NULL);
-  if (!turn->from) turn->from = frit_graph_splat(graph, FRIT_I32, scalar, 0);
-  if (!turn->to) turn->to = frit_graph_index(graph, FRIT_I32, scalar, turn->count);
-  FRIT_PUSH(graph->job, turn->initial, turn->from);
-  group->step->importer->region = turn->body =
-      frit_region_create(graph, group->step->importer->region);
-  frit_node_t *counter = parameter_like(graph, turn->body, turn->from);
-  for (int i = 0; turn->carries[i]; i++) {
-    *turn->carries[i] = frit_group_fill_lanes(group, *turn->carries[i]);
-    frit_turn_carry(group, turn, turn->carries[i]);
+frit_index_t frit_group_begin(frit_group_t *group, frit_repeat_t *loop,
+                              frit_matrix_t *const *carries) {
+  if (loop->count->high <= 0) return NULL;
+  if (frit_index_equals(loop->count, 1) && !loop->to) return COUNT(0);
+  if (!loop->from) loop->from = frit_graph_splat(group->graph, FRIT_I32, (frit_shape_t){0}, 0);
+  frit_index_t counter = frit_repeat_begin(group->step, loop, 0, NULL);
+  for (; *carries; carries++) {
+    **carries = frit_group_fill_lanes(group, **carries);
+    frit_repeat_carry(group->step, loop, *carries);
   }
-  return frit_group_clamp(group, counter, turn->count);
+  return counter;
 }
 
-frit_index_t frit_turn_end(frit_group_t *group, frit_turn_t *turn) {
-  frit_graph_t *graph = group->graph;
-  if (!turn->body) return NULL;
-  frit_node_t *counter = turn->body->parameters.items[0];
-  counter = ADD(counter, INTEGER(counter, 1));
-  frit_nodes_t next = {0};
-  FRIT_PUSH(graph->job, next, turn->goes_on ? SELECT(turn->goes_on, counter, turn->to) : counter);
-  for (int i = 0; i < turn->carry_count; i++) {
-    frit_matrix_t value = spread(group, *turn->carries[i], turn->before[i].node->shape);
-    if (turn->before[i].imaginary) value.imaginary = imaginary_part(graph, value);
-    frit_values_flatten(graph->job, 1, &value, &next);
+frit_index_t frit_group_end(frit_group_t *group, const frit_repeat_t *loop) {
+  for (int i = 0; i < loop->carries.count; i++) {
+    frit_matrix_t *value = loop->carries.items[i].variable, before = loop->carries.items[i].before;
+    *value = spread(group, *value, before.node->shape);
+    if (before.imaginary) value->imaginary = imaginary_part(group->graph, *value);
   }
-  FRIT_ASSERT(graph->job, next.count == turn->initial.count);
-  frit_region_finish(graph, turn->body, next.count, next.items);
-  group->step->importer->region = turn->body->parent;
-
-  frit_region_t *condition = frit_region_create(graph, turn->body->parent);
-  for (int i = 0; i < next.count; i++) parameter_like(graph, condition, next.items[i]);
-  frit_node_t *goes_on = LT(condition->parameters.items[0], turn->to);
-  frit_region_finish(graph, condition, 1, &goes_on);
-  frit_node_t **last =
-      frit_graph_while(graph, next.count, turn->initial.items, condition, turn->body);
-  frit_value_t *values = frit_values_rebuild(graph->job, turn->carry_count, turn->before, last + 1);
-  for (int i = 0; i < turn->carry_count; i++) *turn->carries[i] = values[i];
+  if (loop->body) frit_repeat_end(group->step, loop);
   return NULL;
 }
 

@@ -7,7 +7,7 @@
 #ifndef FRIT_IMPORT_LINALG_MATRIX_H
 #define FRIT_IMPORT_LINALG_MATRIX_H
 
-#include "import/step.h"
+#include "import/build.h"
 
 typedef frit_value_t frit_matrix_t;
 
@@ -124,31 +124,20 @@ frit_node_t *frit_group_fold_lanes(frit_group_t *group, frit_op_t op, frit_matri
 // Loops. The body of FOR is built once. In it the variables that are listed, by address, hold
 // their values in any one turn, and after it their last values.
 
-enum { FRIT_TURN_MAX_CARRIES = 10 };
-typedef struct frit_turn {
-  frit_index_t count;
-  frit_matrix_t *carries[FRIT_TURN_MAX_CARRIES + 1];
-  frit_node_t *from, *to;  // i32 of rank 0, to narrow the range; or NULL
-  frit_node_t *goes_on;    // the body may set this, an i1 of rank 0, to end the loop early
-
-  frit_region_t *body;   // NULL if there is just one turn
-  frit_nodes_t initial;  // the counter, then the carries
-  int carry_count;
-  frit_matrix_t before[FRIT_TURN_MAX_CARRIES];
-} frit_turn_t;
-// Returns the counter, or NULL if there are no turns. The second always returns NULL.
-frit_index_t frit_turn_begin(frit_group_t *group, frit_turn_t *turn);
-frit_index_t frit_turn_end(frit_group_t *group, frit_turn_t *turn);
-// Lists one more variable, of any shape, from within the body.
-void frit_turn_carry(frit_group_t *group, frit_turn_t *turn, frit_value_t *variable);
+// Returns the counter, or NULL if there are no turns; a single turn gets no body of its own. The
+// carries end with NULL. The second function always returns NULL.
+frit_index_t frit_group_begin(frit_group_t *group, frit_repeat_t *loop,
+                              frit_matrix_t *const *carries);
+frit_index_t frit_group_end(frit_group_t *group, const frit_repeat_t *loop);
 // NOLINTBEGIN(bugprone-macro-parentheses): `counter` is declared
-#define FOR_TURN(counter, turn)                                      \
-  for (frit_index_t counter = frit_turn_begin(group, turn); counter; \
-       counter = frit_turn_end(group, turn))
-#define FOR(counter, count, ...)                                                               \
-  for (frit_turn_t turn_##counter = {count, {__VA_ARGS__}}, *once_##counter = &turn_##counter; \
-       once_##counter; once_##counter = NULL)                                                  \
-  FOR_TURN(counter, once_##counter)
+#define FOR_TURN(counter, loop, ...)                                              \
+  for (frit_index_t counter =                                                     \
+           frit_group_begin(group, loop, (frit_matrix_t *[]){__VA_ARGS__, NULL}); \
+       counter; counter = frit_group_end(group, loop))
+#define FOR(counter, count, ...)                                                \
+  for (frit_repeat_t *loop_##counter = &(frit_repeat_t){count}; loop_##counter; \
+       loop_##counter = NULL)                                                   \
+  FOR_TURN(counter, loop_##counter, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // How many of so many steps on a matrix to take at once: 1, or enough for matrix products to pay.

@@ -119,18 +119,19 @@ static void sweep(frit_group_t *group, iteration_t *iteration, frit_matrix_t sta
                   frit_matrix_t end, frit_matrix_t is_unshifted) {
   frit_matrix_t shift = find_shift(group, iteration, end);
   window_t window = {.bulge = NUMBER(0)};
-  frit_turn_t turn = {AFFINE(iteration->size, 1, -1), {&window.bulge, &iteration->band}};
+  frit_repeat_t turn = {AFFINE(iteration->size, 1, -1)};
   turn.to = frit_group_fold_lanes(group, FRIT_OP_MAX, end);
   turn.from = frit_group_fold_lanes(group, FRIT_OP_MIN, start);
   turn.from = frit_graph_binary(group->graph, FRIT_OP_MIN, turn.from, turn.to);
   // Two rotations in a row change a vector, which is held apart between them.
-  frit_matrix_t *vectors = iteration->vectors, held[2] = {0};
+  frit_matrix_t *vectors = iteration->vectors, held[2] = {0}, *carried[4] = {0};
   for (int side = 0; side < iteration->side_count; side++) {
     held[side] = ROW(vectors[side], frit_group_clamp(group, turn.from, iteration->size));
-    turn.carries[2 + 2 * side] = &vectors[side];
-    turn.carries[3 + 2 * side] = &held[side];
+    carried[2 * (size_t)side] = &vectors[side];
+    carried[2 * side + 1] = &held[side];
   }
-  FOR_TURN(i, &turn) {
+  FOR_TURN(i, &turn, &window.bulge, &iteration->band, carried[0], carried[1], carried[2],
+           carried[3]) {
     for (int k = 0; k < WINDOW; k++) {
       // Read before any is written, so that the band can change in place.
       frit_matrix_t item = COLUMN(iteration->band, AFFINE(i, 2, k));
@@ -163,15 +164,16 @@ static frit_matrix_t iterate(frit_group_t *group, iteration_t *iteration) {
   frit_matrix_t zero = INDEX(COUNT(0)), one = INDEX(COUNT(1)), tiny = NUMBER(epsilon(group));
   frit_matrix_t row = ZIP(SHR_LOGICAL, ACROSS(length), one), end = zero;
   frit_matrix_t is_e = EQUAL(ZIP(AND, ACROSS(length), one), zero);
-  frit_turn_t turn = {AFFINE(iteration->size, MAX_SWEEPS, 0), {&end, &iteration->band}};
+  frit_repeat_t turn = {AFFINE(iteration->size, MAX_SWEEPS, 0)};
+  frit_matrix_t *carried[2] = {0};
   frit_index_t width = iteration->size;
   if (group->lanes == 1 && width->high > MAX_SCALAR_WIDTH)
     width = frit_group_align(group, frit_index_max(group->graph, width, COUNT(MIN_VECTOR_WIDTH)));
   for (int side = 0; side < iteration->side_count; side++) {
     iteration->vectors[side] = IDENTITY(iteration->size, width);
-    turn.carries[2 + side] = &iteration->vectors[side];
+    carried[side] = &iteration->vectors[side];
   }
-  FOR_TURN(count, &turn) {
+  FOR_TURN(count, &turn, &end, &iteration->band, carried[0], carried[1]) {
     frit_matrix_t size = MAP(ABS, iteration->band);
     frit_matrix_t beside = PLUS(COLUMNS(size, COUNT(-1), length), COLUMNS(size, COUNT(1), length));
     frit_matrix_t matters = BELOW(TIMES(PLUS(beside, tiny), tiny), size);  // never for a NaN

@@ -1,25 +1,8 @@
 // The table of all that can be imported: ops by name, and custom calls by "@" and their target.
 #include "import/rules.h"
 
-#include "import/functions.h"
 #include "import/linalg_calls.h"
-
-enum {
-  BOOL = FRIT_RULE_BOOL,
-  SIGNED = FRIT_RULE_SIGNED,
-  INTEGER = FRIT_RULE_SIGNED | FRIT_RULE_UNSIGNED,
-  FLOAT = FRIT_RULE_FLOAT,
-  INEXACT = FRIT_RULE_FLOAT | FRIT_RULE_COMPLEX,
-  NUMBER = INTEGER | INEXACT,
-  ALIKE = FRIT_RULE_ALIKE,
-  PARTWISE = FRIT_RULE_PARTWISE,
-  STORED = FRIT_RULE_STORED,
-  MOVES = FRIT_RULE_PARTWISE | FRIT_RULE_STORED,
-  ANY = FRIT_RULE_ANY_VALUE,
-  BROADCAST = FRIT_RULE_BROADCAST,
-  MANY = FRIT_RULE_MANY,
-  DYNAMIC = FRIT_VARIANT_DYNAMIC,
-};
+#include "import/table.h"
 
 // clang-format off
 #define UNARY(name, op, kinds) {name, frit_import_map, FRIT_OP_##op, 1, 1, kinds, "result_accuracy"}
@@ -28,10 +11,6 @@ enum {
   {"stablehlo." name, frit_import_map, FRIT_OP_##op, 2, 1, (kinds) | ALIKE}, \
   {"chlo.broadcast_" name, frit_import_map, FRIT_OP_##op, 2, 1, (kinds) | ALIKE | BROADCAST, \
    "broadcast_dimensions"}
-#define FUNCTION(name, id, kinds) {"chlo." name, frit_import_function_op, FRIT_FUNCTION_##id, 1, 1, kinds}
-#define CHLO_BINARY(name, import, variant) \
-  {"chlo." name, import, variant, 2, 1, FLOAT | ALIKE}, \
-  {"chlo.broadcast_" name, import, variant, 2, 1, FLOAT | ALIKE | BROADCAST, "broadcast_dimensions"}
 #define COLLECTIVE(name, attributes, regions) \
   {"stablehlo." name, frit_import_collective, 0, MANY, MANY, STORED, \
    "replica_groups channel_handle use_global_device_ids " attributes, regions}
@@ -119,25 +98,6 @@ static const frit_rule_t rules[] = {
   UNARY("chlo.erf", ERF, FLOAT),
   UNARY("chlo.erfc", ERFC, FLOAT),
   UNARY("chlo.erf_inv", ERF_INV, FLOAT),
-  FUNCTION("asin", ASIN, INEXACT),
-  FUNCTION("acos", ACOS, INEXACT),
-  FUNCTION("atan", ATAN, INEXACT),
-  FUNCTION("asinh", ASINH, INEXACT),
-  FUNCTION("acosh", ACOSH, INEXACT),
-  FUNCTION("atanh", ATANH, INEXACT),
-  FUNCTION("sinh", SINH, INEXACT),
-  FUNCTION("cosh", COSH, INEXACT),
-  FUNCTION("lgamma", LGAMMA, FLOAT),
-  FUNCTION("digamma", DIGAMMA, FLOAT),
-  FUNCTION("bessel_i1e", BESSEL_I1E, FLOAT),
-  CHLO_BINARY("polygamma", frit_import_function_op, FRIT_FUNCTION_POLYGAMMA),
-  CHLO_BINARY("zeta", frit_import_function_op, FRIT_FUNCTION_ZETA),
-  CHLO_BINARY("next_after", frit_import_next_after, 0),
-  {"chlo.mulhi", frit_import_multiply_high, 0, 2, 1, INTEGER | ALIKE},
-  {"chlo.conj", frit_import_conjugate, 0, 1, 1, INEXACT},
-  {"chlo.is_inf", frit_import_is_infinite, 0, 1, 1, FLOAT},
-  {"chlo.is_pos_inf", frit_import_is_infinite, 1, 1, 1, FLOAT},
-  {"chlo.is_neg_inf", frit_import_is_infinite, -1, 1, 1, FLOAT},
   {"chlo.square", frit_import_square, 0, 1, 1, NUMBER},
   {"stablehlo.compare", frit_import_compare, 0, 2, 1, ALIKE, "comparison_direction compare_type"},
   {"chlo.broadcast_compare", frit_import_compare, 0, 2, 1, ALIKE | BROADCAST,
@@ -286,8 +246,8 @@ static const frit_rule_t *hlo_rules(int *out_count) {
 }
 
 const frit_rule_t *frit_import_rule(int position) {
-  static const frit_rule_t *(*const tables[])(int *out_count) = {hlo_rules, frit_tosa_rules,
-                                                                 frit_structured_rules};
+  static const frit_rule_t *(*const tables[])(int *out_count) = {
+      hlo_rules, frit_function_rules, frit_tosa_rules, frit_structured_rules};
   for (int i = 0, count; i < FRIT_COUNT_OF(tables); i++, position -= count) {
     const frit_rule_t *table = tables[i](&count);
     if (position < count) return &table[position];

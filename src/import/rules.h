@@ -1,4 +1,4 @@
-// The rules by which ops and custom calls are imported. Their tables are in rules.c.
+// The rules by which ops and custom calls are imported. rules.c joins their tables.
 #ifndef FRIT_IMPORT_RULES_H
 #define FRIT_IMPORT_RULES_H
 
@@ -36,8 +36,12 @@ typedef struct frit_rule {
   const char *attributes;  // that the op may have, with spaces between
   int region_count;
   const char *layouts;  // of the operands of one of Linalg's named ops
+  // The formula of an elementwise function, over f32 or f64.
+  frit_node_t *(*unary)(frit_graph_t *graph, frit_node_t *x);
+  frit_node_t *(*binary)(frit_graph_t *graph, frit_node_t *x, frit_node_t *y);
 } frit_rule_t;
 
+const frit_rule_t *frit_function_rules(int *out_count);
 const frit_rule_t *frit_tosa_rules(int *out_count);
 const frit_rule_t *frit_structured_rules(int *out_count);
 // The rules of all tables, by position; NULL past the last.
@@ -71,9 +75,8 @@ frit_import_op_t frit_import_constant, frit_import_iota, frit_import_dimension_s
 // indexing.c
 frit_import_op_t frit_import_dynamic_slice, frit_import_dynamic_update_slice, frit_import_gather,
     frit_import_scatter, frit_import_index_select;
-// functions.c; the variant of `function_op` is a frit_function_t
-frit_import_op_t frit_import_function_op, frit_import_is_infinite, frit_import_conjugate,
-    frit_import_next_after, frit_import_multiply_high;
+// functions.c
+frit_import_op_t frit_import_is_infinite, frit_import_conjugate, frit_import_multiply_high;
 // contraction.c, convolution.c
 frit_import_op_t frit_import_dot, frit_import_dot_general, frit_import_ragged_dot,
     frit_import_einsum, frit_import_convolution;

@@ -225,6 +225,7 @@ static void import_imaginary_parts(frit_step_t *step, const frit_rule_t *rule) {
 void frit_step_apply(frit_step_t *step, const frit_rule_t *rule) {
   check_count(step, rule, "operand", rule->operand_count, step->count);
   check_count(step, rule, "result", rule->result_count, step->op->result_count);
+  step->rule = rule;
   step->variant = rule->variant;
   prepare_operands(step, rule->traits);
   rule->import(step);

@@ -71,6 +71,7 @@ typedef struct frit_step {
   const frit_mlir_op_t *op;
   const char *name;  // for diagnostics
   const frit_mlir_attribute_t *attributes;
+  const struct frit_rule *rule;
   int variant;  // from the op's rule
   int count;    // of operands
   frit_value_t *operands, *results;

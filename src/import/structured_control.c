@@ -40,13 +40,15 @@ void frit_import_for(frit_step_t *step) {
       frit_index_div_up(graph, frit_index_sub(graph, bounds[1], bounds[0]), stride);
   frit_value_t *values = step->results = step->operands + 3;
   declare_results(step, values);
-  frit_repeat_t loop = frit_repeat_begin(step, turns, count, values);
+  frit_repeat_t loop = {turns};
+  frit_index_t turn = frit_repeat_begin(step, &loop, count, values);
   values[-1].node =
       frit_graph_index(graph, values[-1].node->dtype, (frit_shape_t){0},
-                       frit_index_add(graph, bounds[0], frit_index_mul(graph, loop.turn, stride)));
-  step->results = frit_step_run(step, step->op->regions, count + 1, values - 1, count);
-  declare_results(step, step->results);
-  frit_repeat_end(step, &loop, step->results);
+                       frit_index_add(graph, bounds[0], frit_index_mul(graph, turn, stride)));
+  memcpy(values, frit_step_run(step, step->op->regions, count + 1, values - 1, count),
+         (size_t)count * sizeof *values);
+  declare_results(step, values);
+  frit_repeat_end(step, &loop);
 }
 
 // Before a region is imported again, so that a branch does not take its old values for outer ones.

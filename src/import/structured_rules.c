@@ -1,28 +1,16 @@
 // The rules for Linalg on tensors, and for the dialects that come with it.
-#include "import/functions.h"
 #include "import/structured.h"
+#include "import/table.h"
 
-enum {
-  INT = FRIT_RULE_BOOL | FRIT_RULE_SIGNED | FRIT_RULE_UNSIGNED,
-  FLOAT = FRIT_RULE_FLOAT,
-  COMPLEX = FRIT_RULE_COMPLEX,
-  LANES = FRIT_RULE_LANES,
-  ALIKE = FRIT_RULE_ALIKE | LANES,
-  PARTWISE = FRIT_RULE_PARTWISE,
-  ANY = FRIT_RULE_ANY_VALUE,
-  MANY = FRIT_RULE_MANY,
-  SOME = FRIT_RULE_SOME,
-  U = FRIT_ARITH_UNSIGNED,
-};
+enum { INT = BOOL | INTEGER, U = FRIT_ARITH_UNSIGNED };
 
 // clang-format off
 #define FLAGS "fastmath overflowFlags isExact nonNeg"
 #define SEGMENTS "operandSegmentSizes "
-#define SCALAR(name, import, variant, operands, kinds) {name, import, variant, operands, 1, (kinds) | ALIKE, FLAGS}
+#define SCALAR(name, import, variant, operands, kinds) {name, import, variant, operands, 1, (kinds) | ALIKE | LANES, FLAGS}
 #define UNARY_OP(name, op, kinds) SCALAR(name, frit_import_arith, FRIT_##op, 1, kinds)
 #define BINARY_OP(name, op, kinds) SCALAR(name, frit_import_arith, FRIT_##op, 2, kinds)
 #define CAST(name, is_unsigned, kinds) SCALAR("arith." name, frit_import_arith_cast, is_unsigned, 1, kinds)
-#define FUNCTION(name, id) SCALAR("math." name, frit_import_function_op, FRIT_FUNCTION_##id, 1, FLOAT)
 #define ELEMENTWISE(name, op, inputs, kinds) \
   {"linalg." name, frit_import_elementwise, FRIT_##op, (inputs) + 1, 1, kinds, SEGMENTS "cast", SOME}
 // A function that math and Linalg both have, and one that complex has too.
@@ -64,14 +52,14 @@ static const frit_rule_t rules[] = {
   CAST("sitofp", 0, INT), CAST("uitofp", 1, INT), CAST("fptosi", 0, FLOAT), CAST("fptoui", 1, FLOAT),
   CAST("extf", 0, FLOAT), CAST("truncf", 0, FLOAT),
   SCALAR("arith.bitcast", frit_import_bitcast, 0, 1, 0),
-  {"arith.cmpi", frit_import_arith_compare, 0, 2, 1, INT | ALIKE, "predicate"},
-  {"arith.cmpf", frit_import_arith_compare, 0, 2, 1, FLOAT | ALIKE, "predicate fastmath"},
+  {"arith.cmpi", frit_import_arith_compare, 0, 2, 1, INT | ALIKE | LANES, "predicate"},
+  {"arith.cmpf", frit_import_arith_compare, 0, 2, 1, FLOAT | ALIKE | LANES, "predicate fastmath"},
   {"arith.select", frit_import_select, 0, 3, 1, FRIT_RULE_BOOL | PARTWISE | LANES},
   {"arith.scaling_extf", frit_import_arith_mixed, FRIT_OP_MUL, 2, 1, FLOAT | LANES, FLAGS},
   {"arith.scaling_truncf", frit_import_arith_mixed, FRIT_OP_DIV, 2, 1, FLOAT | LANES, FLAGS},
-  {"arith.addui_extended", frit_import_arith_extended, FRIT_OP_ADD | U, 2, 2, FRIT_RULE_SIGNED | ALIKE},
-  {"arith.mulsi_extended", frit_import_arith_extended, FRIT_OP_MUL, 2, 2, FRIT_RULE_SIGNED | ALIKE},
-  {"arith.mului_extended", frit_import_arith_extended, FRIT_OP_MUL | U, 2, 2, FRIT_RULE_SIGNED | ALIKE},
+  {"arith.addui_extended", frit_import_arith_extended, FRIT_OP_ADD | U, 2, 2, SIGNED | ALIKE | LANES},
+  {"arith.mulsi_extended", frit_import_arith_extended, FRIT_OP_MUL, 2, 2, SIGNED | ALIKE | LANES},
+  {"arith.mului_extended", frit_import_arith_extended, FRIT_OP_MUL | U, 2, 2, SIGNED | ALIKE | LANES},
 
   ANALYTIC("exp", EXP), ANALYTIC("log", LOG), ANALYTIC("sqrt", SQRT), ANALYTIC("rsqrt", RSQRT),
   ANALYTIC("sin", SIN), ANALYTIC("cos", COS), ANALYTIC("tan", TAN), ANALYTIC("tanh", TANH),
@@ -87,8 +75,6 @@ static const frit_rule_t rules[] = {
   UNARY_OP("math.ctpop", OP_POPCOUNT, INT), BINARY_OP("math.copysign", ARITH_COPYSIGN, FLOAT),
   BINARY_OP("math.powf", OP_POW, FLOAT), BINARY_OP("math.ipowi", OP_POW, INT),
   BINARY_OP("math.atan2", OP_ATAN2, FLOAT),
-  FUNCTION("asin", ASIN), FUNCTION("acos", ACOS), FUNCTION("atan", ATAN), FUNCTION("sinh", SINH),
-  FUNCTION("asinh", ASINH), FUNCTION("acosh", ACOSH), FUNCTION("atanh", ATANH), FUNCTION("cosh", COSH),
   SCALAR("math.fma", frit_import_arith, FRIT_OP_FMA, 3, FLOAT),
   SCALAR("math.clampf", frit_import_arith, FRIT_ARITH_CLAMP, 3, FLOAT),
   SCALAR("math.isfinite", frit_import_is_finite, 0, 1, FLOAT),
@@ -107,14 +93,14 @@ static const frit_rule_t rules[] = {
   SCALAR("complex.eq", frit_import_arith_compare, FRIT_OP_EQ, 2, COMPLEX),
   SCALAR("complex.neq", frit_import_arith_compare, FRIT_OP_NE, 2, COMPLEX),
   {"complex.constant", frit_import_complex_constant, 0, 0, 1, 0, "value"},
-  {"affine.apply", frit_import_affine, 0, SOME, 1, ALIKE, "map"},
-  {"affine.min", frit_import_affine, FRIT_OP_MIN, SOME, 1, ALIKE, "map"},
-  {"affine.max", frit_import_affine, FRIT_OP_MAX, SOME, 1, ALIKE, "map"},
+  {"affine.apply", frit_import_affine, 0, SOME, 1, ALIKE | LANES, "map"},
+  {"affine.min", frit_import_affine, FRIT_OP_MIN, SOME, 1, ALIKE | LANES, "map"},
+  {"affine.max", frit_import_affine, FRIT_OP_MAX, SOME, 1, ALIKE | LANES, "map"},
 
   {"tensor.empty", frit_import_empty, 0, SOME, 1},
   {"tensor.splat", frit_import_empty, 1, MANY, 1},
   {"tensor.generate", frit_import_generate, 0, SOME, 1, 0, NULL, 1},
-  {"tensor.from_elements", frit_import_from_elements, 0, SOME, 1, FRIT_RULE_ALIKE | PARTWISE},
+  {"tensor.from_elements", frit_import_from_elements, 0, SOME, 1, ALIKE | PARTWISE},
   {"tensor.dim", frit_import_dim, 0, 2, 1},
   {"tensor.rank", frit_import_dim, 0, 1, 1},
   {"tensor.cast", frit_import_identity, 0, 1, 1},
@@ -135,7 +121,7 @@ static const frit_rule_t rules[] = {
   {"linalg.transpose", frit_import_rearrange, FRIT_VARIANT_TRANSPOSE, 2, 1, 0, "permutation", SOME},
   {"linalg.broadcast", frit_import_rearrange, FRIT_VARIANT_BROADCAST, 2, 1, 0, "dimensions", SOME},
   {"linalg.reduce", frit_import_rearrange, FRIT_VARIANT_REDUCE, MANY, MANY, 0, "dimensions", 1},
-  {"linalg.softmax", frit_import_softmax, 0, 2, 1, FLOAT | FRIT_RULE_ALIKE, "dimension"},
+  {"linalg.softmax", frit_import_softmax, 0, 2, 1, FLOAT | ALIKE, "dimension"},
   {"linalg.pack", frit_import_pack, 0, MANY, 1, PARTWISE, SEGMENTS "inner_dims_pos outer_dims_perm static_inner_tiles"},
   {"linalg.unpack", frit_import_pack, 1, MANY, 1, PARTWISE, SEGMENTS "inner_dims_pos outer_dims_perm static_inner_tiles"},
   {"linalg.elementwise", frit_import_elementwise, 0, MANY, 1, 0, SEGMENTS "kind indexing_maps", SOME},

@@ -41,8 +41,8 @@ static frit_value_t substitute(frit_step_t *step, frit_value_t a, frit_value_t b
   frit_graph_t *graph = step->graph;
   frit_index_t size = frit_matrix_rows(a), zero = SIZE(0), one = SIZE(1);
   frit_value_t strict = frit_matrix_lower(graph, a, -1), x = zeros_like(graph, b);
-  frit_repeat_t loop = frit_repeat_begin(step, size, 1, &x);
-  frit_index_t i = loop.turn;
+  frit_repeat_t loop = {size};
+  frit_index_t i = frit_repeat_begin(step, &loop, 1, &x);
   frit_value_t known =
       frit_matrix_product(graph, frit_matrix_block(graph, strict, i, zero, one, size), x);
   frit_value_t row = frit_matrix_block(graph, b, i, zero, one, frit_matrix_columns(b));
@@ -51,7 +51,7 @@ static frit_value_t substitute(frit_step_t *step, frit_value_t a, frit_value_t b
     row = apply(graph, FRIT_OP_DIV, row,
                 spread(graph, frit_matrix_block(graph, a, i, i, one, one), row));
   x = frit_matrix_update(graph, x, row, i, zero);
-  frit_repeat_end(step, &loop, &x);
+  frit_repeat_end(step, &loop);
   return x;
 }
 
@@ -104,8 +104,8 @@ static frit_value_t factor_columns(frit_step_t *step, frit_value_t a) {
   frit_graph_t *graph = step->graph;
   frit_index_t size = frit_matrix_rows(a), zero = SIZE(0), one = SIZE(1);
   frit_value_t l = zeros_like(graph, a);
-  frit_repeat_t loop = frit_repeat_begin(step, size, 1, &l);
-  frit_index_t j = loop.turn;
+  frit_repeat_t loop = {size};
+  frit_index_t j = frit_repeat_begin(step, &loop, 1, &l);
   frit_value_t row = frit_matrix_adjoint(graph, frit_matrix_block(graph, l, j, zero, one, size));
   frit_value_t column = apply(graph, FRIT_OP_SUB, frit_matrix_block(graph, a, zero, j, size, one),
                               frit_matrix_product(graph, l, row));
@@ -119,7 +119,7 @@ static frit_value_t factor_columns(frit_step_t *step, frit_value_t a) {
   if (column.imaginary)
     column.imaginary = SELECT(LT(own, rows), DIV(column.imaginary, pivot), none);
   l = frit_matrix_update(graph, l, column, zero, j);
-  frit_repeat_end(step, &loop, &l);
+  frit_repeat_end(step, &loop);
   return l;
 }
 

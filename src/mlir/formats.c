@@ -80,15 +80,7 @@ static const frit_format_t formats[] = {
      "% {} :same"},
     {"mhlo", "topk", "( % , k = $k (? , largest = $largest ?) ) {} :same"},
 
-    {"chlo",
-     "_asin_acos_kernel acos acosh asin asinh atan atanh bessel_i1e broadcast_add broadcast_and "
-     "broadcast_atan2 broadcast_compare broadcast_complex broadcast_divide broadcast_maximum "
-     "broadcast_minimum broadcast_multiply broadcast_next_after broadcast_or broadcast_polygamma "
-     "broadcast_power broadcast_remainder broadcast_select broadcast_shift_left "
-     "broadcast_shift_right_arithmetic broadcast_shift_right_logical broadcast_subtract "
-     "broadcast_xor broadcast_zeta conj cosh digamma erf erf_inv erfc is_inf is_neg_inf is_pos_inf "
-     "lgamma mulhi next_after polygamma sinh square tan zeta",
-     "% {} :same"},
+    {"chlo", "*", "% {} :same"},
     {"chlo", "constant", "&constant"},
     {"chlo", "scan",
      "( % ) inits ( &carries ) dimension = $dimension (? attributes {} ?) &region :same"},

@@ -228,8 +228,9 @@ value_t argument(builder_t *b, value_t type, int64_t low, int64_t high, bool may
   FRIT_PUSH(b->job, b->program.arguments, (argument_t){tensor, one_in(b, 4) && is_fixed});
   type.number = ++b->next_number;
   b->program.cost += 1000 + elements(type.shape);
-  frit_text_print(b->job, &b->signature, "%s%%%d: %s", b->signature.length ? ", " : "", type.number,
-                  type_text(b, type));
+  frit_text_print(b->job, &b->signature, "%s%%%d: %s%s", b->signature.length ? ", " : "",
+                  type.number, type_text(b, type),
+                  below(b, 3) && b->donates ? " {jax.buffer_donor = true}" : "");
   name_sizes(b, &type);
   return type;
 }

@@ -39,6 +39,7 @@ typedef struct builder {
   uint64_t key;      // of the next choice
   bool is_static;    // prints dynamic sizes as numbers
   bool is_special;   // inputs have NaN, infinities, -0 and integers of any size
+  bool donates;      // most of its arguments
   int64_t most;      // elements in a tensor
   dim_t symbols[2];  // static ones, if the program has none
   frit_text_t text, signature;

@@ -927,6 +927,7 @@ static program_t generate(frit_job_t *job, uint64_t seed, const choices_t *fixed
   for (int i = 0; i < symbol_count; i++)
     b->symbols[i] =
         argument(b, (value_t){FRIT_I1, {1, {{sizes[i], FRESH}}}}, 0, 1, false).shape.dims[0];
+  b->donates = one_in(b, 3);
   if (symbol_count == 1) b->symbols[1] = b->symbols[0];
 
   b->key = scramble(seed) + 1000;

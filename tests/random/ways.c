@@ -1,5 +1,6 @@
 #include "random/ways.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -112,7 +113,14 @@ static void run_passes(trial_t *trial, const frit_compile_options_t *options,
     frit_tensor_t given = {.data = (void *)constant.elements, .bytes = (size_t)constant.bytes};
     constants[i] = given.data ? fenced_copy(trial, given).data : arguments[constant.argument];
   }
-  for (int i = 0; i < program->results.count; i++) outputs[i] = results[i].data;
+  bool *is_given_up = FRIT_NEW(job, bool, count);
+  for (int i = 0; i < program->results.count; i++) {
+    int donor = options->is_unoptimized ? -1 : lowered.overwritten_arguments[i];
+    outputs[i] = results[i].data;
+    if (donor < 0) continue;
+    arguments[donor] = memcpy(outputs[i], arguments[donor], results[i].bytes);
+    is_given_up[donor] = true;
+  }
   frit_frame_t frame = {arguments, outputs, constants, sizes, fenced(trial, lowered.global_bytes)};
   frame.workspace = fenced(trial, lowered.load_workspace_bytes);
 
@@ -127,7 +135,7 @@ static void run_passes(trial_t *trial, const frit_compile_options_t *options,
   FRIT_ASSERT(job, runner.is_vm || !mprotect(runner.code, code_bytes, PROT_READ | PROT_WRITE));
   for (int i = 0; i < count; i++) {
     const frit_tensor_t *given = &program->arguments.items[i].tensor;
-    if (memcmp(arguments[i], given->data, given->bytes) != 0)
+    if (!is_given_up[i] && memcmp(arguments[i], given->data, given->bytes) != 0)
       frit_fail(job, FRIT_INTERNAL, "argument %d was overwritten", i);
   }
 }
@@ -137,6 +145,25 @@ static void run_fenced(trial_t *trial, frit_tensor_t *results) {
 }
 
 // The public API.
+
+typedef FRIT_LIST(frit_tensor_t) tensors_t;
+
+// Binds the weights in the options, and returns the other arguments.
+static tensors_t bind(trial_t *trial, frit_compile_options_t *options) {
+  frit_job_t *job = &trial->job;
+  FRIT_LIST(frit_parameter_t) weights = {0};
+  tensors_t inputs = {0};
+  for (int i = 0; i < trial->program.arguments.count; i++) {
+    frit_tensor_t tensor = fenced_copy(trial, trial->program.arguments.items[i].tensor);
+    if (trial->program.arguments.items[i].is_weight)
+      FRIT_PUSH(job, weights, (frit_parameter_t){frit_format(job, "arg%d", i), tensor});
+    else
+      FRIT_PUSH(job, inputs, tensor);
+  }
+  options->parameters = weights.items;
+  options->parameter_count = weights.count;
+  return inputs;
+}
 
 static void run_on_device(trial_t *trial, frit_tensor_t *results) {
   static frit_device_t *devices[FRIT_DEVICE_CUDA + 1];
@@ -149,28 +176,19 @@ static void run_on_device(trial_t *trial, frit_tensor_t *results) {
     printf("%s\n", error->message);
     _exit(EXIT_NO_WAY);
   }
-  FRIT_LIST(frit_parameter_t) weights = {0};
-  FRIT_LIST(frit_tensor_t) inputs = {0};
-  for (int i = 0; i < program->arguments.count; i++) {
-    frit_tensor_t tensor = fenced_copy(trial, program->arguments.items[i].tensor);
-    if (program->arguments.items[i].is_weight)
-      FRIT_PUSH(job, weights, (frit_parameter_t){frit_format(job, "arg%d", i), tensor});
-    else
-      FRIT_PUSH(job, inputs, tensor);
-  }
   frit_compile_options_t options = trial->way->options;
-  options.parameters = weights.items;
-  options.parameter_count = weights.count;
+  tensors_t inputs = bind(trial, &options);
   options.device = trial->way->device ? frit_device_info(*device) : NULL;
   frit_source_t source = {"random.mlir", program->text, strlen(program->text)};
   frit_module_t *module = NULL;
   frit_instance_t *instance = NULL;
   frit_context_t *context = NULL;
-  bool has_failed = frit_compile(&source, &options, &module, error) ||
-                    frit_instance_create(*device, module,
-                                         &(frit_instance_options_t){weights.items, weights.count},
-                                         &instance, error) ||
-                    frit_context_create(instance, NULL, &context, error);
+  bool has_failed =
+      frit_compile(&source, &options, &module, error) ||
+      frit_instance_create(*device, module,
+                           &(frit_instance_options_t){options.parameters, options.parameter_count},
+                           &instance, error) ||
+      frit_context_create(instance, NULL, &context, error);
   // The second call finds the first one's workspace, and whatever that recorded.
   for (int call = 0; call < 2 && !has_failed; call++)
     has_failed = frit_context_call(context, inputs.items, inputs.count, results,
@@ -179,6 +197,62 @@ static void run_on_device(trial_t *trial, frit_tensor_t *results) {
   frit_instance_release(instance);
   frit_module_release(module);
   if (has_failed) frit_fail_again(job);
+}
+
+// Generated C, which is built by the command in RANDOM_CC.
+
+// A function `call` of one type for all programs, which takes its workspace from `fenced`.
+static const char *c_caller(trial_t *trial, const char *header, tensors_t inputs) {
+  frit_job_t *job = &trial->job;
+  frit_text_t sizes = {0}, tensors = {0};
+  const char *end = strstr(header, "void *workspace");
+  int input, axis;
+  for (const char *at = header; (at = strstr(at, "int64_t n_")) && at < end; at++)
+    if (sscanf(at, "int64_t n_%d_dim%d", &input, &axis) == 2)  // NOLINT(cert-err34-c)
+      frit_text_print(job, &sizes, "%d, ", (int)inputs.items[input].dims[axis]);
+  for (int i = 0; i < inputs.count + trial->program.results.count; i++)
+    frit_text_print(job, &tensors, "tensors[%d], ", i);
+  return frit_format(
+      job,
+      "int call(void **tensors, void *(*fenced)(void *, int64_t), void *trial) {\n%s"
+      "  return p_main(%s%sfenced(trial, %s));\n}\n",
+      sizes.length
+          ? frit_format(job, "  p_main_sizes_t s;\n  if (p_main_measure(%s&s)) return 1;\n",
+                        sizes.bytes)
+          : "",
+      sizes.length ? sizes.bytes : "", tensors.bytes,
+      sizes.length ? "s.workspace_bytes" : "P_MAIN_WORKSPACE_BYTES");
+}
+
+static void run_as_c(trial_t *trial, frit_tensor_t *results) {
+  frit_job_t *job = &trial->job;
+  frit_compile_options_t options = {.embeds_parameters = true};
+  options.processors = trial->program.cores > 2 && frit_emit_has_native() ? "x86-64-v3" : NULL;
+  tensors_t tensors = bind(trial, &options);
+  frit_source_t source = {"random.mlir", trial->program.text, strlen(trial->program.text)};
+  char *code, *header;
+  if (frit_compile_to_c(&source, &options, "p", &code, &header, &job->error)) frit_fail_again(job);
+  // The library is in memory, so that a crash leaves no file behind.
+  int file = memfd_create("library", 0);
+  const char *path = frit_format(job, "/proc/self/fd/%d", file), *compiler = getenv("RANDOM_CC");
+  // NOLINTNEXTLINE(cert-env33-c): the command is the user's
+  FILE *pipe = popen(frit_format(job, "%s -std=c99 -pipe -shared -fPIC -xc - -lm -o %s",
+                                 compiler ? compiler : "cc -O0", path),
+                     "w");
+  const char *body = strchr(strstr(code, "#include \"p.h\""), '\n');
+  fprintf(pipe, "%s%s%s", header, body, c_caller(trial, header, tensors));
+  free(code), free(header);
+  void *library = pclose(pipe) ? NULL : dlopen(path, RTLD_NOW);
+  close(file);
+  if (!library) frit_fail(job, FRIT_INTERNAL, "the C does not compile");
+  int (*call)(void **, void *(*)(trial_t *, int64_t), trial_t *);
+  *(void **)&call = dlsym(library, "call");
+  for (int i = 0; i < trial->program.results.count; i++) FRIT_PUSH(job, tensors, results[i]);
+  void **data = FRIT_NEW(job, void *, tensors.count);
+  for (int i = 0; i < tensors.count; i++) data[i] = tensors.items[i].data;
+  int status = call(data, fenced, trial);
+  dlclose(library);
+  FRIT_ASSERT(job, !status);
 }
 
 // XLA, through xla.py, which describes the messages.
@@ -228,6 +302,7 @@ const way_t *way_named(const char *name) {
       {"threads", run_on_device, {FRIT_TARGET_DEFAULT}},
       {"vulkan", run_on_device, {FRIT_TARGET_VULKAN}, FRIT_DEVICE_VULKAN},
       {"cuda", run_on_device, {FRIT_TARGET_CUDA}, FRIT_DEVICE_CUDA},
+      {"c", run_as_c},
       {"xla", run_with_xla, .loses_zero_signs = true},
   };
   for (int i = 0; i < FRIT_COUNT_OF(WAYS); i++)
