@@ -51,3 +51,8 @@ foreach(kind STATIC SHARED)
                         ARCHIVE_OUTPUT_DIRECTORY lib LIBRARY_OUTPUT_DIRECTORY lib)
 endforeach()
 frit_export(frit_runtime_shared runtime "")
+
+if(FRIT_TESTS AND FRIT_COMPILER)  # the tests' targets are made later
+  cmake_language(DEFER CALL target_link_options compiler_failure_test PRIVATE
+                 LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=mmap)
+endif()
