@@ -27,6 +27,7 @@ static frit_processor_t choose_processor(frit_job_t *job, frit_compile_options_t
   *out_vector_bytes = is_scalar ? 0 : like.vector_bytes;
   return (frit_processor_t){.name = "c",
                             .features = "",
+                            .architecture = FRIT_ARCHITECTURE_COUNT,
                             .vector_bytes = like.vector_bytes,
                             .vector_registers = like.vector_registers,
                             .cores = 1,

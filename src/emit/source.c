@@ -206,11 +206,11 @@ static void print_instruction(frit_printer_t *printer, frit_value_t value) {
       printer->pieces[value->number] = printer->pieces[value->operands[0]->number];
       break;
     case FRIT_LOOP_CALL:
-      FRIT_LINE("f%d(%s);", value->callee->number,
+      FRIT_LINE("function%d(%s);", value->callee->number,
                 value->operand_count ? operand_list(printer, value, 0) + 2 : "");
       break;
     case FRIT_LOOP_LAUNCH:
-      FRIT_LINE("for (i64 tile = 0; tile < %s; tile++) f%d(tile, scratch%s);",
+      FRIT_LINE("for (i64 tile = 0; tile < %s; tile++) function%d(tile, scratch%s);",
                 operand(printer, value, 0), value->callee->number, operand_list(printer, value, 1));
       break;
     case FRIT_LOOP_HOST_CALL:
@@ -258,7 +258,7 @@ static void print_heading(frit_printer_t *printer) {
   if (is_entry) frit_text_print(printer->job, &list, ", address scratch, struct host *host");
   const char *parameters = list.length ? list.bytes + 2 : "void";
   if (!printer->is_cuda) {
-    FRIT_LINE("\nstatic APART %s f%d(%s) {", is_entry ? "i64" : "void", function->number,
+    FRIT_LINE("\nstatic APART %s function%d(%s) {", is_entry ? "i64" : "void", function->number,
               parameters);
     return;
   }
