@@ -133,12 +133,14 @@ static value_t integer_to_encode(const formula_t *f, value_t x, frit_dtype_t dty
   int bits = frit_dtype_bits(dtype_of(x));
   bool overflows_first = frit_float_format(dtype)->bias < f->mantissa_bits;
   if (bits <= 16 || overflows_first) return frit_loop_convert(f->loop, x, FRIT_F32);
-  value_t y = frit_loop_convert(f->loop, x, FRIT_F64);
-  if (bits == 32) return y;
-  // Bits that an f64 would round are folded into one.
-  value_t carry = add(f, masked(f, x, 0x7ff), like(f, x, 0x7ff));
-  value_t folded = frit_loop_convert(f->loop, masked(f, either(f, x, carry), ~0x7ff), FRIT_F64);
-  return choose(f, less(f, magnitude(f, y), like(f, y, INT64_C(1) << 53)), y, folded);
+  // Bits that the float of its size would round are folded into one.
+  frit_dtype_t real = bits == 32 ? FRIT_F32 : FRIT_F64;
+  int kept = frit_float_format(real)->mantissa_bits + 1;
+  int64_t low = (1 << (bits - kept)) - 1;
+  value_t y = frit_loop_convert(f->loop, x, real),
+          carry = add(f, masked(f, x, low), like(f, x, low));
+  value_t folded = frit_loop_convert(f->loop, masked(f, either(f, x, carry), ~low), real);
+  return choose(f, less(f, magnitude(f, y), like(f, y, INT64_C(1) << kept)), y, folded);
 }
 
 static value_t map_in_f32(const formula_t *f, frit_op_t op, frit_dtype_t dtype, const value_t *x) {

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "loop/loop.h"
+#include "loop/program.h"
 
 typedef frit_value_t value_t;
 
@@ -25,6 +25,11 @@ static inline formula_t formula_in(frit_loop_t *loop, frit_dtype_t real) {
 
 static inline double by_width(const formula_t *f, double for_f32, double for_f64) {
   return f->real == FRIT_F32 ? for_f32 : for_f64;
+}
+
+// There, f32 functions keep to 32-bit types, since wider ones are optional and slow.
+static inline bool is_for_gpu(const formula_t *f) {
+  return frit_loop_program(f->loop)->processor.threads;
 }
 
 static inline frit_dtype_t dtype_of(value_t a) { return frit_loop_type_of(a).dtype; }
@@ -68,9 +73,17 @@ FORMULA_BINARY(at_most, LE)
 #undef FORMULA_UNARY
 #undef FORMULA_BINARY
 
-// a * b + c, rounded once.
-static inline value_t fused(const formula_t *f, value_t a, value_t b, value_t c) {
+// a * b + c, which some GPUs round twice.
+static inline value_t multiply_add(const formula_t *f, value_t a, value_t b, value_t c) {
   return frit_loop_fma(f->loop, a, b, c);
+}
+
+// a * b + c, rounded once. An immediate of 1 tells those GPUs so, and costs them some twenty ops.
+static inline value_t fused(const formula_t *f, value_t a, value_t b, value_t c) {
+  value_t sum = multiply_add(f, a, b, c),
+          map = sum->kind == FRIT_LOOP_SPLAT ? sum->operands[0] : sum;
+  if (is_for_gpu(f) && map->kind == FRIT_LOOP_MAP) map->immediate = 1;
+  return sum;
 }
 
 static inline value_t choose(const formula_t *f, value_t condition, value_t a, value_t b) {
@@ -146,7 +159,14 @@ static inline double rounder(const formula_t *f) { return ldexp(1.5, f->mantissa
 
 // Whether the mask is true in any lane, as a scalar.
 static inline value_t any_lane(const formula_t *f, value_t mask) {
-  if (frit_loop_type_of(mask).lanes == 1) return mask;
+  int lanes = frit_loop_type_of(mask).lanes;
+  if (lanes == 1) return mask;
+  if (is_for_gpu(f)) {
+    value_t any = frit_loop_constant(f->loop, FRIT_I1, 0);
+    for (int i = 0; i < lanes; i++)
+      any = either(f, any, frit_loop_shuffle(f->loop, mask, mask, 1, &i));
+    return any;
+  }
   value_t bits = frit_loop_mask_bits(f->loop, mask);
   return unequal(f, bits, like(f, bits, 0));
 }
@@ -184,13 +204,14 @@ static inline pair_t exact_product(const formula_t *f, value_t a, value_t b) {
 
 static inline pair_t pair_product(const formula_t *f, pair_t a, pair_t b) {
   pair_t product = exact_product(f, a.high, b.high);
-  return (pair_t){product.high, fused(f, a.high, b.low, fused(f, a.low, b.high, product.low))};
+  return (pair_t){product.high,
+                  multiply_add(f, a.high, b.low, multiply_add(f, a.low, b.high, product.low))};
 }
 
 static inline pair_t pair_quotient(const formula_t *f, pair_t a, pair_t b) {
   value_t inverse = divide(f, number(f, 1), b.high);
   value_t high = multiply(f, a.high, inverse), minus = negate(f, high);
-  value_t rest = add(f, fused(f, minus, b.high, a.high), fused(f, minus, b.low, a.low));
+  value_t rest = add(f, fused(f, minus, b.high, a.high), multiply_add(f, minus, b.low, a.low));
   return (pair_t){high, multiply(f, rest, inverse)};
 }
 
@@ -222,7 +243,7 @@ static inline value_t horner(const formula_t *f, const frit_fit_t *fit, int firs
                              value_t x) {
   value_t coefficient = number(f, fit->coefficients[first]);
   if (first + step >= fit->count) return coefficient;
-  return fused(f, horner(f, fit, first + step, step, x), x, coefficient);
+  return multiply_add(f, horner(f, fit, first + step, step, x), x, coefficient);
 }
 
 // The terms from x^first up, divided by x^first. In a long one, all but the lowest two are summed
@@ -232,9 +253,10 @@ static inline value_t polynomial_from(const formula_t *f, const frit_fit_t *fits
   const frit_fit_t *fit = fit_for(f, fits);
   if (fit->count - first < 9) return horner(f, fit, first, 1, x);
   value_t square = multiply(f, x, x);
-  value_t sum =
-      fused(f, horner(f, fit, first + 3, 2, square), x, horner(f, fit, first + 2, 2, square));
-  for (int i = first + 1; i >= first; i--) sum = fused(f, sum, x, number(f, fit->coefficients[i]));
+  value_t sum = multiply_add(f, horner(f, fit, first + 3, 2, square), x,
+                             horner(f, fit, first + 2, 2, square));
+  for (int i = first + 1; i >= first; i--)
+    sum = multiply_add(f, sum, x, number(f, fit->coefficients[i]));
   return sum;
 }
 

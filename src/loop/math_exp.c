@@ -16,7 +16,7 @@ typedef struct {
 // n is nearest to x * scale.
 static octave_t find_octave(const formula_t *f, value_t x, double scale, int offset) {
   value_t shifter = number(f, rounder(f) + offset);
-  value_t sum = fused(f, x, number(f, scale), shifter);
+  value_t sum = multiply_add(f, x, number(f, scale), shifter);
   return (octave_t){subtract(f, shifter, sum), bits_of(f, sum)};
 }
 
@@ -27,12 +27,12 @@ static value_t power_of_two(const formula_t *f, value_t field) {
 
 // The first step is exact.
 static value_t reduce(const formula_t *f, value_t x, octave_t octave) {
-  return fused(f, octave.minus_n, ln2(f).low, fused(f, octave.minus_n, ln2(f).high, x));
+  return multiply_add(f, octave.minus_n, ln2(f).low, fused(f, octave.minus_n, ln2(f).high, x));
 }
 
 // (e^r - 1) / r, which is 1 + r P(r).
 static value_t exp_slope(const formula_t *f, value_t r) {
-  return fused(f, polynomial(f, frit_fit_exp, r), r, number(f, 1));
+  return multiply_add(f, polynomial(f, frit_fit_exp, r), r, number(f, 1));
 }
 
 // e^(x + low), where `low` is tiny or NULL. 2^n is applied in two halves, so that results overflow
@@ -44,7 +44,7 @@ static value_t exp_of_sum(const formula_t *f, value_t x, value_t low) {
   value_t r = reduce(f, x, octave);
   if (low) r = add(f, r, low);
   value_t half = shift_right(f, octave.field, 1);
-  value_t y = multiply(f, fused(f, exp_slope(f, r), r, number(f, 1)), power_of_two(f, half));
+  value_t y = multiply(f, multiply_add(f, exp_slope(f, r), r, number(f, 1)), power_of_two(f, half));
   return multiply(f, y, power_of_two(f, subtract(f, octave.field, half)));
 }
 
@@ -56,9 +56,9 @@ value_t frit_math_expm1(const formula_t *f, value_t x) {
   octave_t octave = find_octave(f, bounded, M_LOG2E, f->bias - 1);
   value_t r = reduce(f, bounded, octave), scale = power_of_two(f, octave.field);
   value_t head = fused(f, octave.minus_n, ln2(f).high, bounded);
-  value_t tail = fused(f, multiply(f, r, r), polynomial(f, frit_fit_exp, r),
-                       multiply(f, octave.minus_n, ln2(f).low));
-  value_t half = fused(f, scale, tail, fused(f, scale, head, plus(f, scale, -0.5)));
+  value_t tail = multiply_add(f, multiply(f, r, r), polynomial(f, frit_fit_exp, r),
+                              multiply(f, octave.minus_n, ln2(f).low));
+  value_t half = multiply_add(f, scale, tail, multiply_add(f, scale, head, plus(f, scale, -0.5)));
   return choose(f, below(f, magnitude(f, x), 0x1p-60), x, add(f, half, half));
 }
 
@@ -71,7 +71,7 @@ value_t frit_math_logistic(const formula_t *f, value_t x) {
   octave_t octave = find_octave(f, x, M_LOG2E, f->bias + HEADROOM);
   value_t r = negate(f, reduce(f, x, octave));
   value_t scale = times(f, power_of_two(f, octave.field), ldexp(1, -HEADROOM));
-  return divide(f, scale, plus(f, fused(f, exp_slope(f, r), r, scale), 1));
+  return divide(f, scale, plus(f, multiply_add(f, exp_slope(f, r), r, scale), 1));
 }
 
 // With |x| = n ln 2 / 2 + r, s = 2^n and t = tanh r = r + r^3 P(r^2), the addition formula gives
@@ -84,13 +84,14 @@ value_t frit_math_tanh(const formula_t *f, value_t x) {
   value_t cube = multiply(f, r, z), p = polynomial(f, frit_fit_tanh, z);
   value_t t =
       f->real == FRIT_F32
-          ? fused(f, cube, p, r)
-          : add(f, r, fused(f, cube, p, multiply(f, octave.minus_n, times(f, ln2(f).low, 0.5))));
+          ? multiply_add(f, cube, p, r)
+          : add(f, r,
+                multiply_add(f, cube, p, multiply(f, octave.minus_n, times(f, ln2(f).low, 0.5))));
   value_t s = power_of_two(f, octave.field), under = plus(f, s, -1), over = plus(f, s, 1);
-  value_t inverse = divide(f, number(f, 1), fused(f, under, t, over));
-  value_t q = multiply(f, fused(f, over, t, under), inverse), minus_q = negate(f, q);
-  value_t rest = fused(f, t, fused(f, minus_q, under, over), fused(f, minus_q, over, under));
-  return signed_as(f, fused(f, rest, inverse, q), x);
+  value_t inverse = divide(f, number(f, 1), multiply_add(f, under, t, over));
+  value_t q = multiply(f, multiply_add(f, over, t, under), inverse), minus_q = negate(f, q);
+  value_t rest = multiply_add(f, t, fused(f, minus_q, under, over), fused(f, minus_q, over, under));
+  return signed_as(f, multiply_add(f, rest, inverse, q), x);
 }
 
 // Logarithms. x is 2^k (1 + d), and with s = d / (2 + d), log(1 + d) is 2 s + s^3 P(s^2).
@@ -121,8 +122,9 @@ static binade_t find_any_binade(const formula_t *f, value_t x) {
 // 2 s is d - s d, which leaves the leading term exact.
 static value_t log_of_binade(const formula_t *f, binade_t binade) {
   value_t d = binade.d, s = divide(f, d, plus(f, d, 2)), z = multiply(f, s, s);
-  value_t tail = fused(f, s, fused(f, z, polynomial(f, frit_fit_log, z), negate(f, d)),
-                       multiply(f, binade.k, ln2(f).low));
+  value_t tail =
+      multiply_add(f, s, multiply_add(f, z, polynomial(f, frit_fit_log, z), negate(f, d)),
+                   multiply(f, binade.k, ln2(f).low));
   return fused(f, binade.k, ln2(f).high, add(f, d, tail));
 }
 
@@ -143,7 +145,7 @@ value_t frit_math_log1p(const formula_t *f, value_t x) {
   binade_t binade = find_binade(f, sum, 0.75);
   value_t scale = from_bits(f, subtract(f, bits_of(f, number(f, 4)), binade.k_bits));
   scale = times(f, scale, 0.25);
-  binade.d = fused(f, x, scale, plus(f, scale, -1));
+  binade.d = multiply_add(f, x, scale, plus(f, scale, -1));
   return choose(f, is(f, x, 0), x, with_log_limits(f, sum, log_of_binade(f, binade)));
 }
 
@@ -156,7 +158,7 @@ value_t frit_math_cbrt(const formula_t *f, value_t x) {
   a = choose(f, is_small, times(f, a, 0x1p120), a);
   value_t y = frit_math_exp(f, times(f, log_of_binade(f, find_binade(f, a, M_SQRT1_2)), 1.0 / 3));
   pair_t square = exact_product(f, y, y);
-  value_t excess = fused(f, square.low, y, fused(f, square.high, y, negate(f, a)));
+  value_t excess = multiply_add(f, square.low, y, fused(f, square.high, y, negate(f, a)));
   y = subtract(f, y, divide(f, excess, times(f, square.high, 3)));
   y = signed_as(f, choose(f, is_small, times(f, y, 0x1p-40), y), x);
   return choose(f, both(f, unequal(f, a, number(f, 0)), below(f, a, INFINITY)), y, x);
@@ -175,8 +177,8 @@ static pair_t precise_log(const formula_t *f, value_t x) {
   pair_t whole = exact_product(f, binade.k, ln2(f).high);
   pair_t head = exact_sum(f, whole.high, times(f, s.high, 2));
   pair_t sum = exact_sum(f, head.high, tail.high);
-  value_t low =
-      add(f, fused(f, binade.k, ln2(f).low, whole.low), fused(f, s.low, number(f, 2), tail.low));
+  value_t low = add(f, multiply_add(f, binade.k, ln2(f).low, whole.low),
+                    multiply_add(f, s.low, number(f, 2), tail.low));
   return (pair_t){with_log_limits(f, x, sum.high), add(f, add(f, head.low, sum.low), low)};
 }
 
@@ -203,7 +205,7 @@ value_t frit_math_pow(const formula_t *f, value_t x, value_t y) {
   value_t a = magnitude(f, x), zero = number(f, 0);
   pair_t logarithm = precise_log(f, a), product = exact_product(f, y, logarithm.high);
   value_t low = choose(f, below(f, magnitude(f, product.high), f->bias),
-                       fused(f, y, logarithm.low, product.low), zero);
+                       multiply_add(f, y, logarithm.low, product.low), zero);
   value_t is_one = either(f, is(f, a, 1), is(f, y, 0));
   value_t power = choose(f, is_one, number(f, 1), exp_of_sum(f, product.high, low));
   if (frit_loop_is_constant(x, &scalar) && frit_scalar_to_double(f->real, scalar) > 0) return power;
@@ -220,9 +222,9 @@ value_t frit_math_pow(const formula_t *f, value_t x, value_t y) {
 // needs neither an exponential nor a division.
 value_t frit_math_erf(const formula_t *f, value_t x) {
   value_t a = capped(f, magnitude(f, x), by_width(f, 4, 6));
-  value_t near = fused(f, a, polynomial(f, frit_fit_erf_near, multiply(f, a, a)), a);
+  value_t near = multiply_add(f, a, polynomial(f, frit_fit_erf_near, multiply(f, a, a)), a);
   value_t p = polynomial(f, frit_fit_erf_far, plus(f, a, -0.875)), square = multiply(f, p, p);
-  value_t far = fused(f, negate(f, square), square, number(f, 1));
+  value_t far = multiply_add(f, negate(f, square), square, number(f, 1));
   return signed_as(f, choose(f, below(f, a, 0.875), near, far), x);
 }
 
@@ -233,15 +235,16 @@ value_t frit_math_erfc(const formula_t *f, value_t x) {
   const double ln2_short = 0x1.62e4p-1, ln2_rest = 0x1.7f7d1cf79abcap-20;
   value_t a = capped(f, magnitude(f, x), by_width(f, 10.25, 27.3)), minus_a = negate(f, a);
   value_t t = divide(f, number(f, 2), plus(f, a, 2)), u = plus(f, t, -0.5);
-  value_t twice_error = fused(f, u, number(f, -2), fused(f, minus_a, t, number(f, 1)));
+  value_t twice_error = multiply_add(f, u, number(f, -2), fused(f, minus_a, t, number(f, 1)));
   value_t first = number(f, fit_for(f, frit_fit_erfc)->coefficients[0]);
   value_t slope = polynomial_from(f, frit_fit_erfc, 1, u);
-  value_t rough = fused(f, slope, u, fused(f, minus_a, a, first));
+  value_t rough = multiply_add(f, slope, u, multiply_add(f, minus_a, a, first));
   octave_t octave = find_octave(f, rough, M_LOG2E, f->bias + HEADROOM);
-  value_t large = fused(f, slope, u, fused(f, minus_a, a, times(f, octave.minus_n, ln2_short)));
-  value_t small = fused(f, twice_error, fused(f, t, number(f, 0.625), number(f, 0.5)),
-                        fused(f, octave.minus_n, number(f, ln2_rest), first));
-  value_t r = add(f, large, small), y = fused(f, multiply(f, t, r), exp_slope(f, r), t);
+  value_t large =
+      multiply_add(f, slope, u, fused(f, minus_a, a, times(f, octave.minus_n, ln2_short)));
+  value_t small = multiply_add(f, twice_error, multiply_add(f, t, number(f, 0.625), number(f, 0.5)),
+                               multiply_add(f, octave.minus_n, number(f, ln2_rest), first));
+  value_t r = add(f, large, small), y = multiply_add(f, multiply(f, t, r), exp_slope(f, r), t);
   y = times(f, multiply(f, y, power_of_two(f, octave.field)), ldexp(0.5, -HEADROOM));
   return choose(f, below(f, x, 0), subtract(f, number(f, 2), y), y);
 }
@@ -251,7 +254,7 @@ value_t frit_math_erfc(const formula_t *f, value_t x) {
 value_t frit_math_erf_inv(const formula_t *f, value_t x) {
   value_t rest = fused(f, negate(f, x), x, number(f, 1));
   value_t w = negate(f, log_of_binade(f, find_binade(f, rest, M_SQRT1_2)));
-  value_t a = magnitude(f, x), y = fused(f, a, polynomial(f, frit_fit_erf_inv_near, w), a);
+  value_t a = magnitude(f, x), y = multiply_add(f, a, polynomial(f, frit_fit_erf_inv_near, w), a);
 
   value_t is_far = below(f, rest, exp(-5));
   frit_loop_begin_if(f->loop, any_lane(f, is_far));

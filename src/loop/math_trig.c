@@ -15,38 +15,48 @@ static pair_t exact_sum_of_any(const formula_t *f, value_t a, value_t b) {
   return (pair_t){high, add(f, subtract(f, a, subtract(f, high, b_part)), subtract(f, b, b_part))};
 }
 
-// The entry of frit_two_over_pi that is `turn` after each lane's `first`.
+// 2 / pi has digits of 48 bits for f64, and of half as many for f32.
+static int digit_bits(const formula_t *f) { return f->real == FRIT_F32 ? 24 : 48; }
+
+// The digit that is `turn` after each lane's `first`, divided by the base.
 static value_t read_digit(const formula_t *f, value_t first, value_t turn) {
-  value_t table = frit_loop_table(f->loop, frit_two_over_pi, sizeof frit_two_over_pi);
-  frit_loop_type_t type = {FRIT_F64, frit_loop_type_of(first).lanes};
+  float halves[12];
+  for (int i = 0; i < FRIT_COUNT_OF(halves); i++) {
+    uint64_t digit = (uint64_t)ldexp(frit_two_over_pi[i / 2], 48);
+    halves[i] = 0x1p-24f * (float)(i % 2 ? digit & 0xffffff : digit >> 24);
+  }
+  value_t table = f->real == FRIT_F32
+                      ? frit_loop_table(f->loop, halves, sizeof halves)
+                      : frit_loop_table(f->loop, frit_two_over_pi, sizeof frit_two_over_pi);
+  frit_loop_type_t type = {f->real, frit_loop_type_of(first).lanes};
   value_t place = add(f, first, turn);
   if (type.lanes > 1) return frit_loop_read(f->loop, type, table, place, NULL);
-  value_t pointer = frit_loop_offset(f->loop, table, shift_left(f, place, 3));
-  return frit_loop_read(f->loop, type, pointer, NULL, NULL);
+  value_t bytes = shift_left(f, place, f->real == FRIT_F32 ? 2 : 3);
+  return frit_loop_read(f->loop, type, frit_loop_offset(f->loop, table, bytes), NULL, NULL);
 }
 
-// Payne and Hanek's reduction of any positive f64. Early digits of 2 / pi add only whole turns to
+// Payne and Hanek's reduction of any positive float. Early digits of 2 / pi add only whole turns to
 // the product and are skipped; the next five give all that matters. Whole quadrants are taken out
 // of each term and each sum, which is exact.
 static angle_t reduce_huge(const formula_t *f, value_t a) {
-  enum { DIGIT_BITS = 48, DIGITS = 5 };
+  enum { DIGITS = 5 };
   frit_loop_t *loop = f->loop;
   value_t field = shift_right(f, bits_of(f, a), f->mantissa_bits);
   value_t spare = subtract(f, field, like(f, field, f->bias + f->mantissa_bits + 2));
   spare = frit_loop_binary(loop, FRIT_OP_MAX, spare, like(f, spare, 0));
-  value_t first = divide(f, spare, like(f, spare, DIGIT_BITS));
-  value_t skipped = multiply(f, first, like(f, first, (int64_t)DIGIT_BITS << f->mantissa_bits));
+  value_t first = divide(f, spare, like(f, spare, digit_bits(f)));
+  value_t skipped = multiply(f, first, like(f, first, (int64_t)digit_bits(f) << f->mantissa_bits));
 
   enum { SCALED, HIGH, LOW, QUADRANTS, CARRIED };
   value_t zero = spread(f, number(f, 0), a);
   value_t scale = from_bits(f, subtract(f, bits_of(f, number(f, 1)), skipped));
   value_t state[CARRIED] = {multiply(f, a, scale), zero, zero, zero};
-  value_t turn = frit_loop_begin_for(loop, frit_loop_i64(loop, 0), frit_loop_i64(loop, DIGITS), 1,
-                                     CARRIED, state);
+  value_t turn =
+      frit_loop_begin_for(loop, like(f, first, 0), like(f, first, DIGITS), 1, CARRIED, state);
   pair_t product = exact_product(f, state[SCALED], read_digit(f, first, turn));
   for (int i = 0; i < 2; i++) {
     value_t term = i ? product.low : product.high;
-    term = fused(f, round_even(f, times(f, term, 0.25)), number(f, -4), term);
+    term = multiply_add(f, round_even(f, times(f, term, 0.25)), number(f, -4), term);
     pair_t sum = exact_sum_of_any(f, state[HIGH], term);
     value_t whole = round_even(f, sum.high);
     sum = exact_sum_of_any(f, subtract(f, sum.high, whole), add(f, sum.low, state[LOW]));
@@ -54,7 +64,7 @@ static angle_t reduce_huge(const formula_t *f, value_t a) {
     state[LOW] = sum.low;
     state[QUADRANTS] = add(f, state[QUADRANTS], whole);
   }
-  state[SCALED] = times(f, state[SCALED], ldexp(1, -DIGIT_BITS));
+  state[SCALED] = times(f, state[SCALED], ldexp(1, -digit_bits(f)));
   frit_loop_end_for(loop, state);
   return (angle_t){pair_product(f, (pair_t){state[HIGH], state[LOW]}, half_pi(f)),
                    bits_of(f, plus(f, state[QUADRANTS], rounder(f)))};
@@ -63,20 +73,21 @@ static angle_t reduce_huge(const formula_t *f, value_t a) {
 // Cody and Waite's reduction of a magnitude, with pi / 2 in three parts, for as long as those do.
 static angle_t reduce(const formula_t *f, value_t a) {
   frit_loop_t *loop = f->loop;
-  value_t sum = fused(f, a, number(f, M_2_PI), number(f, rounder(f)));
+  value_t sum = multiply_add(f, a, number(f, M_2_PI), number(f, rounder(f)));
   value_t minus_n = subtract(f, number(f, rounder(f)), sum);
   value_t third = number(f, by_width(f, -0x1.ee59dap-50, -0x1.f1976b7ed8fbcp-110));
   pair_t second = exact_product(f, minus_n, half_pi(f).low);
   pair_t r = exact_sum(f, fused(f, minus_n, half_pi(f).high, a), second.high);
-  value_t parts[] = {r.high, add(f, r.low, fused(f, minus_n, third, second.low)), bits_of(f, sum)};
+  value_t parts[] = {r.high, add(f, r.low, multiply_add(f, minus_n, third, second.low)),
+                     bits_of(f, sum)};
 
   value_t is_huge = less(f, number(f, by_width(f, 0x1p17, 0x1p40)), a);
   frit_loop_begin_if(loop, any_lane(f, is_huge));
-  formula_t wide = formula_in(loop, FRIT_F64);
-  angle_t huge = reduce_huge(&wide, frit_loop_convert(loop, a, FRIT_F64));
+  formula_t wide = formula_in(loop, is_for_gpu(f) ? f->real : FRIT_F64);
+  angle_t huge = reduce_huge(&wide, frit_loop_convert(loop, a, wide.real));
   value_t high = frit_loop_convert(loop, huge.r.high, f->real);
   value_t low =
-      add(f, subtract(f, huge.r.high, frit_loop_convert(loop, high, FRIT_F64)), huge.r.low);
+      add(f, subtract(f, huge.r.high, frit_loop_convert(loop, high, wide.real)), huge.r.low);
   value_t rare[] = {high, frit_loop_convert(loop, low, f->real),
                     frit_loop_convert(loop, huge.quadrant, f->whole)};
   end_rare_path(f, is_huge, FRIT_COUNT_OF(parts), rare, parts);
@@ -86,14 +97,15 @@ static angle_t reduce(const formula_t *f, value_t a) {
 // r + r^3 P(r^2). Callers that want only the high part do not pay for the low one.
 static pair_t sine(const formula_t *f, pair_t r) {
   value_t z = multiply(f, r.high, r.high);
-  value_t tail = fused(f, multiply(f, r.high, z), polynomial(f, frit_fit_sin, z), r.low);
+  value_t tail = multiply_add(f, multiply(f, r.high, z), polynomial(f, frit_fit_sin, z), r.low);
   return exact_sum(f, r.high, tail);
 }
 
 // 1 + r^2 P(r^2).
 static pair_t cosine(const formula_t *f, pair_t r) {
   value_t z = multiply(f, r.high, r.high);
-  value_t tail = fused(f, z, polynomial(f, frit_fit_cos, z), negate(f, multiply(f, r.high, r.low)));
+  value_t tail =
+      multiply_add(f, z, polynomial(f, frit_fit_cos, z), negate(f, multiply(f, r.high, r.low)));
   return exact_sum(f, number(f, 1), tail);
 }
 
@@ -145,7 +157,7 @@ value_t frit_math_atan2(const formula_t *f, value_t y, value_t x) {
   value_t is_left = less(f, bits_of(f, x), bits_of(f, number(f, 0)));
   value_t axis = choose(f, is_steep, number(f, 1), choose(f, is_left, number(f, 2), number(f, 0)));
   value_t z = multiply(f, q, q);
-  value_t tail = fused(f, multiply(f, q, z), polynomial(f, frit_fit_atan, z),
-                       multiply(f, axis, half_pi(f).low));
-  return signed_as(f, fused(f, axis, half_pi(f).high, add(f, q, tail)), y);
+  value_t tail = multiply_add(f, multiply(f, q, z), polynomial(f, frit_fit_atan, z),
+                              multiply(f, axis, half_pi(f).low));
+  return signed_as(f, multiply_add(f, axis, half_pi(f).high, add(f, q, tail)), y);
 }
