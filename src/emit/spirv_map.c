@@ -1,0 +1,211 @@
+// Translates the element-wise ops, a lane at a time. SPIR-V's are partial, so each is guarded.
+#include <math.h>
+
+#include "emit/spirv.h"
+
+// An op being translated. The type is that of its last operand.
+typedef struct map {
+  frit_spirv_t *s;
+  frit_op_t op;
+  frit_dtype_t dtype;
+  spv_t type, x[3];
+  int count, bits;
+  bool is_signed, has_constant;
+  uint64_t constant;  // the last operand, if it is one
+} map_t;
+
+// How an op is written when it needs no guard, for floats, signed integers, unsigned ones and i1.
+enum { GLSL = 1 << 16 };
+static const spv_t forms[FRIT_OP_SQRT + 1][4] = {
+    [FRIT_OP_ADD] = {SpvOpFAdd, SpvOpIAdd, SpvOpIAdd},
+    [FRIT_OP_SUB] = {SpvOpFSub, SpvOpISub, SpvOpISub},
+    [FRIT_OP_MUL] = {SpvOpFMul, SpvOpIMul, SpvOpIMul},
+    [FRIT_OP_FMA] = {GLSL | GLSLstd450Fma},
+    [FRIT_OP_DIV] = {0, SpvOpSDiv, SpvOpUDiv},
+    [FRIT_OP_REM] = {0, 0, SpvOpUMod},
+    [FRIT_OP_MIN] = {0, GLSL | GLSLstd450SMin, GLSL | GLSLstd450UMin},
+    [FRIT_OP_MAX] = {0, GLSL | GLSLstd450SMax, GLSL | GLSLstd450UMax},
+    [FRIT_OP_NEG] = {SpvOpFNegate, SpvOpSNegate, SpvOpSNegate},
+    [FRIT_OP_ABS] = {0, GLSL | GLSLstd450SAbs},
+    [FRIT_OP_AND] = {0, SpvOpBitwiseAnd, SpvOpBitwiseAnd, SpvOpLogicalAnd},
+    [FRIT_OP_OR] = {0, SpvOpBitwiseOr, SpvOpBitwiseOr, SpvOpLogicalOr},
+    [FRIT_OP_XOR] = {0, SpvOpBitwiseXor, SpvOpBitwiseXor, SpvOpLogicalNotEqual},
+    [FRIT_OP_NOT] = {0, SpvOpNot, SpvOpNot, SpvOpLogicalNot},
+    [FRIT_OP_SHL] = {0, SpvOpShiftLeftLogical, SpvOpShiftLeftLogical},
+    [FRIT_OP_SHR_LOGICAL] = {0, SpvOpShiftRightLogical, SpvOpShiftRightLogical},
+    [FRIT_OP_SHR_ARITHMETIC] = {0, SpvOpShiftRightArithmetic, SpvOpShiftRightArithmetic},
+    [FRIT_OP_EQ] = {SpvOpFOrdEqual, SpvOpIEqual, SpvOpIEqual, SpvOpLogicalEqual},
+    [FRIT_OP_NE] = {SpvOpFUnordNotEqual, SpvOpINotEqual, SpvOpINotEqual, SpvOpLogicalNotEqual},
+    [FRIT_OP_LT] = {SpvOpFOrdLessThan, SpvOpSLessThan, SpvOpULessThan},
+    [FRIT_OP_LE] = {SpvOpFOrdLessThanEqual, SpvOpSLessThanEqual, SpvOpULessThanEqual},
+    [FRIT_OP_FLOOR] = {GLSL | GLSLstd450Floor},
+    [FRIT_OP_CEIL] = {GLSL | GLSLstd450Ceil},
+    [FRIT_OP_ROUND_EVEN] = {GLSL | GLSLstd450RoundEven},
+};
+
+static spv_t like(const map_t *m, uint64_t scalar) {
+  return frit_spirv_constant(m->s, m->dtype, scalar);
+}
+
+static spv_t number(const map_t *m, double value) {
+  return like(m, frit_scalar_from_double(m->dtype, value));
+}
+
+// An op with no form on its type, such as the floor of an integer, gives its operand.
+static spv_t plain(const map_t *m, frit_op_t op) {
+  frit_spirv_t *s = m->s;
+  int column = frit_dtype_is_float(m->dtype) ? 0 : m->is_signed ? 1 : m->dtype == FRIT_I1 ? 3 : 2;
+  spv_t form = forms[op][column];
+  spv_t type = frit_op_info(op)->typing == FRIT_TYPING_COMPARE ? s->boolean : m->type;
+  if (form & GLSL)
+    return frit_spirv_op(s, s->part, SpvOpExtInst, type, 2 + m->count,
+                         (spv_t[]){s->glsl, form - GLSL, m->x[0], m->x[1], m->x[2]});
+  return form ? frit_spirv_op(s, s->part, form, type, m->count, m->x) : m->x[0];
+}
+
+static spv_t hidden_zero(const map_t *m, bool is_negative) {
+  frit_spirv_t *s = m->s;
+  spv_t zero = OP(ConvertUToF, m->type, s->zero);
+  return is_negative ? OP(FNegate, m->type, zero) : zero;
+}
+
+// Mesa drops FAbs where it takes the operand for not negative, though that may be -0.
+static spv_t float_magnitude(const map_t *m) {
+  frit_spirv_t *s = m->s;
+  frit_dtype_t whole = frit_dtype_integer((size_t)m->bits / 8, false);
+  spv_t mask = frit_spirv_constant(s, whole, UINT64_MAX >> (65 - m->bits));
+  return bitcast(s, BINARY(BitwiseAnd, bitcast(s, m->x[0], type_of(s, mask)), mask), m->type);
+}
+
+static spv_t float_extreme(const map_t *m) {
+  frit_spirv_t *s = m->s;
+  spv_t a = m->x[0], b = m->x[1];
+  bool is_max = m->op == FRIT_OP_MAX;
+  spv_t low = is_max ? a : b, high = is_max ? b : a;
+  if (m->has_constant) {
+    if (isnan(frit_scalar_to_double(m->dtype, m->constant))) return b;
+    bool wins_ties = m->constant == (is_max ? 0 : UINT64_C(1) << (m->bits - 1));
+    return choose(s, wins_ties ? TEST(FOrdLessThanEqual, low, high) : TEST(FOrdLessThan, low, high),
+                  b, a);
+  }
+  spv_t winner = choose(s, TEST(LogicalOr, TEST(FOrdLessThan, low, high), TEST(IsNan, b)), b, a);
+  spv_t whole = frit_spirv_type(s, frit_dtype_integer((size_t)m->bits / 8, false));
+  spv_t tie = binary(s, is_max ? SpvOpBitwiseAnd : SpvOpBitwiseOr, bitcast(s, a, whole),
+                     bitcast(s, b, whole));
+  return choose(s, TEST(FOrdEqual, a, b), bitcast(s, tie, m->type), winner);
+}
+
+// Vulkan leaves the remainder of a negative number open.
+static spv_t divide_unguarded(const map_t *m) {
+  frit_spirv_t *s = m->s;
+  if (m->op == FRIT_OP_DIV || !m->is_signed) return plain(m, m->op);
+  return BINARY(ISub, m->x[0], BINARY(IMul, plain(m, FRIT_OP_DIV), m->x[1]));
+}
+
+static spv_t divide(map_t *m) {
+  frit_spirv_t *s = m->s;
+  uint64_t ones = UINT64_MAX >> (64 - m->bits);
+  if (m->has_constant && m->constant && m->constant != ones) return divide_unguarded(m);
+  spv_t by_zero = TEST(IEqual, m->x[1], like(m, 0)), is_open = by_zero;
+  if (m->is_signed)
+    is_open = TEST(LogicalOr, by_zero,
+                   TEST(LogicalAnd, TEST(IEqual, m->x[0], like(m, ones / 2 + 1)),
+                        TEST(IEqual, m->x[1], like(m, ones))));
+  m->x[1] = choose(s, is_open, like(m, 1), m->x[1]);
+  return choose(s, by_zero, m->op == FRIT_OP_DIV ? like(m, ones) : m->x[0], divide_unguarded(m));
+}
+
+static spv_t shift(map_t *m) {
+  frit_spirv_t *s = m->s;
+  uint64_t last = (uint64_t)m->bits - 1;
+  if (m->has_constant && m->constant <= last) return plain(m, m->op);
+  spv_t fits = TEST(ULessThanEqual, m->x[1], like(m, last));
+  if (m->op != FRIT_OP_SHR_ARITHMETIC) return choose(s, fits, plain(m, m->op), like(m, 0));
+  m->x[1] = choose(s, fits, m->x[1], like(m, last));
+  return plain(m, m->op);
+}
+
+// Vulkan counts bits only in 32-bit words. The top bit of 0 is at -1.
+static spv_t count_bits(const map_t *m) {
+  frit_spirv_t *s = m->s;
+  spv_t count = 0;
+  for (int done = 0; done < m->bits; done += 32) {
+    spv_t word = resize(s, done ? BINARY(ShiftRightLogical, m->x[0], U32(done)) : m->x[0], s->u32);
+    if (m->op == FRIT_OP_POPCOUNT) {
+      count = BINARY(IAdd, done ? count : U32(0), OP(BitCount, s->u32, word));
+    } else {
+      spv_t top = OP(ExtInst, s->u32, s->glsl, GLSLstd450FindUMsb, word);
+      spv_t zeros = BINARY(ISub, U32(m->bits - 1 - done), top);
+      count = done ? choose(s, TEST(IEqual, word, U32(0)), count, zeros) : zeros;
+    }
+  }
+  return resize(s, count, m->type);
+}
+
+static spv_t float_to_integer(const map_t *m, frit_dtype_t to) {
+  frit_spirv_t *s = m->s;
+  bool is_signed = frit_dtype_kind(to) == FRIT_KIND_SIGNED;
+  int magnitude_bits = frit_dtype_bits(to) - is_signed;
+  uint64_t highest = UINT64_MAX >> (64 - magnitude_bits);
+  double limit = ldexp(1, magnitude_bits);
+  spv_t x = m->x[0], lowest = number(m, is_signed ? -limit : 0), above = number(m, limit);
+  spv_t fits = TEST(LogicalAnd, TEST(FOrdLessThan, lowest, x), TEST(FOrdLessThan, x, above));
+  spv_t y = frit_spirv_op(s, s->part, is_signed ? SpvOpConvertFToS : SpvOpConvertFToU,
+                          frit_spirv_type(s, to), WORDS(choose(s, fits, x, number(m, 0))));
+  if (is_signed)
+    y = choose(s, TEST(FOrdLessThanEqual, x, lowest), frit_spirv_constant(s, to, ~highest), y);
+  return choose(s, TEST(FOrdLessThanEqual, above, x), frit_spirv_constant(s, to, highest), y);
+}
+
+static spv_t convert(const map_t *m, frit_dtype_t to) {
+  frit_spirv_t *s = m->s;
+  spv_t x = m->x[0], type = frit_spirv_type(s, to);
+  if (m->dtype == FRIT_I1)
+    return choose(s, x, frit_spirv_constant(s, to, frit_scalar_from_int(to, 1)),
+                  frit_spirv_constant(s, to, 0));
+  if (frit_dtype_is_float(m->dtype)) {
+    if (to == FRIT_I1) return TEST(FUnordNotEqual, x, number(m, 0));
+    return frit_dtype_is_float(to) ? OP(FConvert, type, x) : float_to_integer(m, to);
+  }
+  if (to == FRIT_I1) return TEST(INotEqual, x, like(m, 0));
+  if (frit_dtype_is_float(to))
+    return m->is_signed ? OP(ConvertSToF, type, x) : OP(ConvertUToF, type, x);
+  return m->is_signed && type != m->type ? OP(SConvert, type, x) : resize(s, x, type);
+}
+
+spv_t frit_spirv_map(frit_spirv_t *s, frit_value_t map, int lane) {
+  frit_op_t op = map->op;
+  frit_value_t last = map->operands[map->operand_count - 1];
+  frit_dtype_t dtype = last->type.dtype;
+  map_t m = {.s = s,
+             .op = op,
+             .dtype = dtype,
+             .type = frit_spirv_type_of(s, last),
+             .count = map->operand_count,
+             .bits = frit_dtype_bits(dtype),
+             .is_signed = frit_dtype_kind(dtype) == FRIT_KIND_SIGNED,
+             .has_constant = last->kind == FRIT_LOOP_CONSTANT};
+  if (m.has_constant) m.constant = frit_loop_lane(last, lane);
+  for (int i = 0; i < m.count; i++) m.x[i] = frit_spirv_lane(s, map->operands[i], lane);
+
+  if (op == FRIT_OP_SELECT) return choose(s, m.x[0], m.x[1], m.x[2]);
+  if (op == FRIT_OP_CONVERT) return convert(&m, map->type.dtype);
+  if (op == FRIT_OP_BITCAST) return bitcast(s, m.x[0], frit_spirv_type_of(s, map));
+  if (frit_dtype_is_float(dtype)) {
+    // Lavapipe simplifies arithmetic on a constant zero as it would for integers.
+    for (int i = 0; op <= FRIT_OP_DIV && i < m.count; i++)
+      if (map->operands[i]->kind == FRIT_LOOP_CONSTANT &&
+          frit_scalar_to_double(dtype, frit_loop_lane(map->operands[i], lane)) == 0)
+        m.x[i] = hidden_zero(&m, frit_loop_lane(map->operands[i], lane));
+    if (op == FRIT_OP_DIV || op == FRIT_OP_SQRT || (op == FRIT_OP_FMA && map->immediate))
+      return frit_spirv_exact(s, op, dtype, m.x);
+    if (op == FRIT_OP_ABS) return float_magnitude(&m);
+    return op == FRIT_OP_MIN || op == FRIT_OP_MAX ? float_extreme(&m) : plain(&m, op);
+  }
+  if (op == FRIT_OP_DIV || op == FRIT_OP_REM) return divide(&m);
+  if (op == FRIT_OP_SHL || op == FRIT_OP_SHR_LOGICAL || op == FRIT_OP_SHR_ARITHMETIC)
+    return shift(&m);
+  if (op == FRIT_OP_POPCOUNT || op == FRIT_OP_CLZ) return count_bits(&m);
+  if (op == FRIT_OP_FMA) return BINARY(IAdd, BINARY(IMul, m.x[0], m.x[1]), m.x[2]);
+  return plain(&m, op);
+}

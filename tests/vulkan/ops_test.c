@@ -1,0 +1,141 @@
+// Checks each op that emitters have, on each type, against the evaluator, for all pairs of some
+// special values.
+#include <math.h>
+
+#include "emit/apply.h"
+#include "vulkan/harness.h"
+
+enum { SPECIALS = 32, COUNT = SPECIALS * SPECIALS, THREADS = 64, MAX_CASES = 256 };
+
+static const frit_dtype_t dtypes[] = {FRIT_I1,  FRIT_I8,  FRIT_I16, FRIT_I32, FRIT_I64, FRIT_U8,
+                                      FRIT_U16, FRIT_U32, FRIT_U64, FRIT_F32, FRIT_F64};
+
+static uint64_t special(frit_dtype_t dtype, int which) {
+  static const double floats[SPECIALS] = {
+      0,       -0.0,   1,        -1,      NAN,    INFINITY, -INFINITY,     -NAN,
+      0.5,     -0.5,   1.5,      2.5,     -2.5,   0.1,      127.9,         128,
+      -128.9,  -129,   256,      65535.5, 0x1p31, -0x1p31,  0x1p32,        0x1p63,
+      -0x1p63, 0x1p64, 0x1p-140, -5e-324, 3e38,   -1e308,   0x1.fffffep30, 0x1p52 - 0.5};
+  static const int64_t integers[SPECIALS - 4] = {
+      0,   1,      -1,     2,        -2,         3,          7,
+      -7,  8,      15,     16,       31,         32,         33,
+      63,  64,     65,     10,       -8,         127,        -128,
+      255, 0x7fff, 0x8001, 16777217, 0x12345678, 0x80000081, 0x7654321089abcdef};
+  if (frit_dtype_is_float(dtype)) return frit_scalar_from_double(dtype, floats[which]);
+  if (dtype == FRIT_I1) return (uint64_t)which & 1;
+  if (which < SPECIALS - 4) return frit_scalar_from_int(dtype, integers[which]);
+  return (UINT64_C(1) << (frit_dtype_bits(dtype) - 1)) - 2 + (uint64_t)(which - (SPECIALS - 4));
+}
+
+// The second operand is one of these, or else that special value as a constant.
+enum { LOADED = -1, SAME = -2 };
+typedef struct op_case {
+  frit_op_t op;
+  frit_dtype_t to;
+  int constant;
+} op_case_t;
+
+static struct {
+  frit_dtype_t from;
+  int count;
+  op_case_t cases[MAX_CASES];
+  uint64_t operands[3][COUNT], results[MAX_CASES][COUNT];
+} suite;
+
+static bool is_native(frit_op_t op, frit_dtype_t dtype) {
+  const frit_op_info_t *info = frit_op_info(op);
+  if (info->traits & FRIT_TRAIT_EXPANDS || info->typing == FRIT_TYPING_CAST) return false;
+  if (!frit_dtype_is_float(dtype)) return op < FRIT_OP_FLOOR;
+  return op != FRIT_OP_REM && (op < FRIT_OP_AND || op > FRIT_OP_CLZ);
+}
+
+static void list_cases(frit_dtype_t from) {
+  static const int constants[] = {LOADED, SAME, 0, 1, 2, 4, 6, 12};
+  suite.from = from;
+  suite.count = 0;
+  for (frit_op_t op = 0; op <= FRIT_OP_SQRT; op++) {
+    frit_dtype_t to = frit_op_info(op)->typing == FRIT_TYPING_COMPARE ? FRIT_I1 : from;
+    int ways = frit_op_info(op)->operand_count == 2 ? FRIT_COUNT_OF(constants) : 1;
+    for (int i = 0; i < ways && is_native(op, from); i++)
+      suite.cases[suite.count++] = (op_case_t){op, to, constants[i]};
+  }
+  for (int i = 0; i < FRIT_COUNT_OF(dtypes); i++) {
+    suite.cases[suite.count++] = (op_case_t){FRIT_OP_CONVERT, dtypes[i], LOADED};
+    if (frit_dtype_bits(dtypes[i]) == frit_dtype_bits(from))
+      suite.cases[suite.count++] = (op_case_t){FRIT_OP_BITCAST, dtypes[i], LOADED};
+  }
+}
+
+static frit_value_t cell(const test_kernel_t *k, int buffer, int row, frit_dtype_t dtype) {
+  frit_value_t start =
+      frit_loop_offset(k->loop, k->buffers[buffer], frit_loop_i64(k->loop, row * COUNT * 8));
+  return test_element(k->loop, start, k->index, (frit_loop_type_t){dtype, 1});
+}
+
+static void build(const test_kernel_t *k) {
+  frit_loop_type_t type = {suite.from, 1};
+  for (int n = 0; n < suite.count; n++) {
+    op_case_t c = suite.cases[n];
+    frit_value_t x[3];
+    for (int i = 0; i < 3; i++)
+      x[i] = frit_loop_read(k->loop, type, cell(k, 1, i, suite.from), NULL, NULL);
+    if (c.op == FRIT_OP_SELECT) x[0] = frit_loop_convert(k->loop, x[0], FRIT_I1);
+    if (c.constant == SAME) x[1] = x[0];
+    if (c.constant >= 0)
+      x[1] = frit_loop_constant(k->loop, suite.from, special(suite.from, c.constant));
+    frit_loop_store(k->loop, frit_loop_map(k->loop, c.op, c.to, x), cell(k, 0, n, c.to), NULL,
+                    NULL);
+  }
+}
+
+// A plain multiply-add may round twice.
+static uint64_t unfused(frit_dtype_t dtype, const uint64_t *x) {
+  uint64_t terms[] = {frit_op_evaluate(FRIT_OP_MUL, dtype, dtype, x), x[2]};
+  return frit_op_evaluate(FRIT_OP_ADD, dtype, dtype, terms);
+}
+
+static int count_mistakes(op_case_t c, const void *results) {
+  frit_dtype_t from = suite.from;
+  for (size_t i = 0; i < COUNT; i++) {
+    uint64_t x[3], found = frit_scalar_load(c.to, results, i);
+    for (int k = 0; k < 3; k++) x[k] = frit_scalar_load(from, suite.operands[k], i);
+    if (c.op == FRIT_OP_SELECT) x[0] = frit_scalar_convert(FRIT_I1, from, x[0]);
+    if (c.constant == SAME) x[1] = x[0];
+    if (c.constant >= 0) x[1] = special(from, c.constant);
+    uint64_t expected = frit_op_evaluate(c.op, c.to, from, x);
+    if (scalars_agree(c.to, found, expected) ||
+        (c.op == FRIT_OP_FMA && scalars_agree(c.to, found, unfused(from, x))))
+      continue;
+    print_error("%s of %s %jx, %s%jx, %jx gives %s %jx, not %jx\n", frit_op_info(c.op)->name,
+                frit_dtype_name(from), x[0], c.constant < 0 ? "" : "constant ", x[1], x[2],
+                frit_dtype_name(c.to), found, expected);
+    return 1;
+  }
+  return 0;
+}
+
+static void ops_match_the_evaluator(void **state) {
+  (void)state;
+  int mistakes = 0;
+  for (const frit_dtype_t *from = dtypes; from < dtypes + FRIT_COUNT_OF(dtypes); from++) {
+    list_cases(*from);
+    for (int i = 0; i < COUNT; i++) {
+      frit_scalar_store(*from, suite.operands[0], (size_t)i, special(*from, i / SPECIALS));
+      frit_scalar_store(*from, suite.operands[1], (size_t)i, special(*from, i % SPECIALS));
+      frit_scalar_store(*from, suite.operands[2], (size_t)i, special(*from, i / 3 % SPECIALS));
+    }
+    frit_job_t job = {0};
+    frit_section_t section = test_compile(&job, THREADS, build, NULL);
+    test_run(test_gpu(), &section, COUNT / THREADS,
+             (test_buffer_t[4]){BUFFER(suite.results), BUFFER(suite.operands)});
+    for (int n = 0; n < suite.count; n++)
+      mistakes += count_mistakes(suite.cases[n], suite.results[n]);
+    frit_job_release(&job);
+  }
+  assert_int_equal(mistakes, 0);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(ops_match_the_evaluator)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
