@@ -216,7 +216,7 @@ static void begin_body(entry_t *entry, bool only_measures, int first_requirement
               function->results.count + 1, frit_text_of(entry->arguments[only_measures]), slots,
               frit_text_of(entry->slots));
   FRIT_C_CODE(
-      "  i64 failed = function%d(ADDRESS(arguments), 0, 0, ADDRESS(sizes), 0, 0, 0, 0);\n"
+      "  i64 failed = ENTRY(%d)(ADDRESS(arguments), 0, 0, ADDRESS(sizes), 0, 0, 0, 0);\n"
       "  if (failed) return %d + (int)failed;\n"
       "  u64 scratch_bytes = ((u64)sizes[%d] + 63) / 64 * 64;\n",
       frit_loop_function_number(entry->function->lowered.measure), first_requirement,
@@ -282,7 +282,7 @@ void frit_c_function(frit_c_writer_t *writer, frit_c_function_t *function) {
   FRIT_C_CODE(
       "  struct host host = {%d, 0, %s};\n"
       "  address scratch = (ADDRESS(workspace) + 63) / 64 * 64;\n"
-      "  function%d(ADDRESS(arguments), ADDRESS(results), ADDRESS(constants), ADDRESS(sizes),\n"
+      "  ENTRY(%d)(ADDRESS(arguments), ADDRESS(results), ADDRESS(constants), ADDRESS(sizes),\n"
       "      ADDRESS(&data), scratch + scratch_bytes, scratch, &host);\n"
       "  return host.status;\n}\n",
       first_call, has_state ? "state" : "0", frit_loop_function_number(function->lowered.run));

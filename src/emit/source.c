@@ -18,6 +18,11 @@ static const char *operand_list(frit_printer_t *printer, frit_value_t value, int
   return list.length ? list.bytes : "";
 }
 
+static const char *name_of(const frit_printer_t *printer, const frit_loop_function_t *function) {
+  return frit_format(printer->job, "%s%d", frit_source_is_wide(printer) ? "wide" : "function",
+                     function->number);
+}
+
 static void name(frit_printer_t *printer, frit_value_t value, frit_piece_t whole) {
   *frit_source_define(printer, value, value->type.lanes) = whole;
 }
@@ -206,12 +211,13 @@ static void print_instruction(frit_printer_t *printer, frit_value_t value) {
       printer->pieces[value->number] = printer->pieces[value->operands[0]->number];
       break;
     case FRIT_LOOP_CALL:
-      FRIT_LINE("function%d(%s);", value->callee->number,
+      FRIT_LINE("%s(%s);", name_of(printer, value->callee),
                 value->operand_count ? operand_list(printer, value, 0) + 2 : "");
       break;
     case FRIT_LOOP_LAUNCH:
-      FRIT_LINE("for (i64 tile = 0; tile < %s; tile++) function%d(tile, scratch%s);",
-                operand(printer, value, 0), value->callee->number, operand_list(printer, value, 1));
+      FRIT_LINE("for (i64 tile = 0; tile < %s; tile++) %s(tile, scratch%s);",
+                operand(printer, value, 0), name_of(printer, value->callee),
+                operand_list(printer, value, 1));
       break;
     case FRIT_LOOP_HOST_CALL:
       FRIT_LINE("if (call_host(host, %d, (const u64[]){0%s} + 1)) return 1;", (int)value->immediate,
@@ -258,8 +264,8 @@ static void print_heading(frit_printer_t *printer) {
   if (is_entry) frit_text_print(printer->job, &list, ", address scratch, struct host *host");
   const char *parameters = list.length ? list.bytes + 2 : "void";
   if (!printer->is_cuda) {
-    FRIT_LINE("\nstatic APART %s function%d(%s) {", is_entry ? "i64" : "void", function->number,
-              parameters);
+    FRIT_LINE("\nstatic APART %s%s %s(%s) {", frit_source_is_wide(printer) ? "WIDE " : "",
+              is_entry ? "i64" : "void", name_of(printer, function), parameters);
     return;
   }
   FRIT_LINE("\nKERNEL(%d) void k%d(%s) {", function->threads, function->kernel_number, parameters);
@@ -307,12 +313,17 @@ static void print_with_callees(frit_printer_t *printer, const frit_loop_function
 void frit_source_c(const frit_loop_t *loop, frit_text_t *text, int vector_bytes, int count,
                    const frit_loop_function_t *const *entries) {
   const frit_loop_program_t *program = frit_loop_program(loop);
-  frit_printer_t printer = {program->job, .vector_bytes = vector_bytes};
-  bool *is_printed = FRIT_NEW(printer.job, bool, program->functions.count);
-  for (int i = 0; i < count; i++) print_with_callees(&printer, entries[i], is_printed);
+  frit_printer_t printer = {program->job};
+  for (int copy = vector_bytes <= 16; copy < 2; copy++) {
+    printer.vector_bytes = copy ? FRIT_MIN(vector_bytes, 16) : vector_bytes;
+    frit_source_line(&printer, copy ? "\n#ifndef ONLY_WIDE" : "\n#ifdef WIDE");
+    bool *is_printed = FRIT_NEW(printer.job, bool, program->functions.count);
+    for (int i = 0; i < count; i++) print_with_callees(&printer, entries[i], is_printed);
+    frit_source_line(&printer, "#endif");
+  }
   frit_text_print(printer.job, text,
-                  "%sstruct host;\n"
+                  "#define VECTOR_BYTES %d\n%sstruct host;\n"
                   "static inline int call_host(struct host *, int, const u64 *);\n",
-                  frit_source_c_prelude);
+                  vector_bytes, frit_source_c_prelude);
   finish(&printer, text);
 }

@@ -16,9 +16,10 @@ void frit_source_cuda(frit_job_t *job, frit_text_t *text, int count,
                       const frit_loop_function_t *const *kernels);
 
 // Appends a prelude, the entries and all that they call, for vectors of that many bytes (0 for
-// none). Addresses are u64s. An entry is called "function" and its function number. After Loop's
+// none). Addresses are u64s. An entry is ENTRY(its function number). After Loop's
 // parameters it takes the scratch, and a `struct host *`, which it hands to
 //   static int call_host(struct host *host, int call, const u64 *arguments);
+// Code for more than 16 bytes comes with a copy for 16, for where the processor lacks such vectors.
 void frit_source_c(const frit_loop_t *loop, frit_text_t *text, int vector_bytes, int count,
                    const frit_loop_function_t *const *entries);
 

@@ -216,12 +216,13 @@ static void define(frit_printer_t *printer, const char *heading, frit_spelling_t
                    frit_loop_type_t result, frit_loop_type_t type) {
   static const char *const names[] = {"a", "b", "c", "d", "r"};
   int bytes = type.lanes * (int)frit_dtype_size(type.dtype);
+  bool is_wide = frit_source_is_wide(printer);
   const struct {
     const char *condition, *pattern;
-  } ways[] = {{"AVX512", bytes < 16 ? NULL : spelling.avx512},
-              {"AVX2", bytes == 16 || bytes == 32 ? spelling.avx2 : NULL},
-              {"NEON", bytes == 16 ? spelling.neon : NULL},
-              {"VECTORS", spelling.vector},
+  } ways[] = {{NULL, printer->vector_bytes == 64 && bytes >= 16 ? spelling.avx512 : NULL},
+              {is_wide ? NULL : "AVX2", bytes == 16 || bytes == 32 ? spelling.avx2 : NULL},
+              {"NEON", !is_wide && bytes == 16 ? spelling.neon : NULL},
+              {is_wide ? NULL : "VECTORS", spelling.vector},
               {NULL, spelling.plain}};
   // Apart from the definitions, to which the types that it needs are added meanwhile.
   frit_text_t text = {0};
@@ -235,6 +236,7 @@ static void define(frit_printer_t *printer, const char *heading, frit_spelling_t
     frit_text_print(printer->job, &text, "%s#define %s %s\n",
                     has_choice && !ways[i].condition ? "#else\n" : "", heading,
                     expand(printer, ways[i].pattern, result, type, names));
+    if (!ways[i].condition) break;
   }
   frit_text_print(printer->job, &printer->definitions, "%s%s", text.bytes,
                   has_choice ? "#endif\n" : "");
@@ -245,7 +247,8 @@ frit_piece_t frit_source_macro(frit_printer_t *printer, const char *name, frit_s
   frit_job_t *job = printer->job;
   frit_loop_type_t type = operands[count - 1].type;
   frit_piece_t piece = result.lanes ? frit_source_variable(printer, result) : (frit_piece_t){0};
-  name = frit_format(job, "%s_%s", name, frit_source_type(printer, type));
+  name = frit_format(job, "%s%s_%s", frit_source_is_wide(printer) ? "wide_" : "", name,
+                     frit_source_type(printer, type));
   if (is_new(printer, name))
     define(
         printer,

@@ -82,6 +82,11 @@ void frit_source_map(frit_printer_t *printer, frit_value_t map);
 
 void frit_source_access(frit_printer_t *printer, frit_value_t access);
 
+// Wider vectors than 16 bytes are x86's, and code for them is used only where it has those.
+static inline bool frit_source_is_wide(const frit_printer_t *printer) {
+  return printer->vector_bytes > 16;
+}
+
 static inline const char *frit_source_scalar(frit_printer_t *printer, frit_value_t scalar) {
   return printer->pieces[scalar->number]->name;
 }
