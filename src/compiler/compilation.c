@@ -37,19 +37,12 @@ static bool end_phase(frit_compilation_t *compilation, frit_phase_t phase) {
   return phase == compilation->listed;
 }
 
-static const char *host_targets_of(frit_job_t *job, const frit_contents_t *contents) {
-  frit_text_t targets = {0};
-  for (int i = 0; i < contents->function_count; i++)
-    for (int j = 0; j < contents->functions[i].host_call_count; j++)
-      frit_text_print(job, &targets, "%s,", contents->functions[i].host_calls[j].target);
-  return targets.bytes;
-}
-
 // A module stands for the source, the host targets and the parameters that it holds.
 static void unwrap_module(frit_compilation_t *compilation) {
   frit_job_t *job = &compilation->job;
   frit_source_t *source = &compilation->source;
-  if (frit_module_create(source->bytes, source->length, &compilation->rebuilt, &job->error))
+  if (frit_module_unwrap((frit_blob_t){source->bytes, source->length}, &compilation->rebuilt,
+                         &job->error))
     frit_fail_again(job);
   const frit_contents_t *contents = &compilation->rebuilt->contents;
   if (!contents->source.bytes)
@@ -57,11 +50,11 @@ static void unwrap_module(frit_compilation_t *compilation) {
   source->bytes = contents->source.bytes;
   source->length = contents->source.length;
   if (!compilation->options.host_targets)
-    compilation->options.host_targets = host_targets_of(job, contents);
+    compilation->options.host_targets = contents->host_targets;
   if (compilation->options.parameter_count) return;
   compilation->options.parameters = contents->parameters;
   compilation->options.parameter_count = contents->parameter_count;
-  compilation->options.embeds_parameters = true;
+  compilation->options.embeds_parameters = !contents->lacks_data;
 }
 
 // The end of the next line that is "// -----", or else of the text.
@@ -254,8 +247,9 @@ static void assemble(frit_compilation_t *compilation) {
   frit_compilation_begin(compilation, FRIT_PHASE_MODULE);
   if (!options->strips)
     contents->source = (frit_blob_t){compilation->source.bytes, compilation->source.length};
-  if (options->embeds_parameters)
-    frit_write_parameters(job, contents, options->parameters, options->parameter_count);
+  contents->host_targets = options->host_targets;
+  contents->lacks_data = !options->embeds_parameters;
+  frit_write_parameters(job, contents, options->parameters, options->parameter_count);
   if (frit_module_assemble(contents, &compilation->module, &job->error)) frit_fail_again(job);
   end_phase(compilation, FRIT_PHASE_MODULE);
 }

@@ -131,7 +131,7 @@ void frit_write_parameters(frit_job_t *job, frit_contents_t *contents,
   for (int i = 0; i < count; i++) {
     frit_parameter_t parameter = parameters[i];
     if (!frit_table_find(&used, parameter.name, strlen(parameter.name))) continue;
-    if (!frit_tensor_has_room(&parameter.tensor))
+    if (!contents->lacks_data && !frit_tensor_has_room(&parameter.tensor))
       frit_fail(job, FRIT_INVALID, "the buffer of the parameter '%s' is too small for %s",
                 parameter.name, frit_tensor_type(&parameter.tensor).text);
     parameter.tensor.bytes = frit_tensor_size(&parameter.tensor);
