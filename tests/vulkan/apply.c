@@ -12,6 +12,16 @@ bool scalars_agree(frit_dtype_t dtype, uint64_t a, uint64_t b) {
          (isnan(frit_scalar_to_double(dtype, a)) && isnan(frit_scalar_to_double(dtype, b)));
 }
 
+bool test_is_unfused(frit_dtype_t dtype, const uint64_t *x, uint64_t found) {
+  if (!frit_dtype_is_float(dtype)) return false;
+  frit_dtype_t wide = dtype == FRIT_F64 ? FRIT_F64 : FRIT_F32;
+  uint64_t y[3];
+  for (int i = 0; i < 3; i++) y[i] = frit_scalar_convert(wide, dtype, x[i]);
+  y[1] = frit_op_evaluate(FRIT_OP_MUL, wide, wide, y);
+  uint64_t sum = frit_op_evaluate(FRIT_OP_ADD, wide, wide, y + 1);
+  return scalars_agree(dtype, found, frit_scalar_convert(dtype, wide, sum));
+}
+
 static void build(const test_kernel_t *k) {
   const application_t *a = k->context;
   frit_loop_type_t from = {a->from, LANES}, to = {a->to, LANES};
@@ -40,5 +50,11 @@ const uint64_t *apply(frit_job_t *job, const application_t *a) {
   uint64_t *results = FRIT_NEW(job, uint64_t, a->count);
   for (int i = 0; i < a->count; i++)
     results[i] = frit_scalar_load(storage, buffers[0].bytes, (size_t)i);
+  // Callers know only one of a multiply-add's two right answers.
+  for (int i = 0; a->op == FRIT_OP_FMA && i < a->count; i++) {
+    uint64_t x[] = {a->operands[0][i], a->operands[1][i], a->operands[2][i]};
+    if (test_is_unfused(a->to, x, results[i]))
+      results[i] = frit_op_evaluate(a->op, a->to, a->to, x);
+  }
   return results;
 }

@@ -57,6 +57,9 @@ void test_run(frit_gpu_t *gpu, const frit_section_t *section, int64_t tiles,
 // A device that stays open until the program ends.
 frit_gpu_t *test_gpu(void);
 
+// Whether that is x[0] * x[1] + x[2] with the product rounded, as a plain multiply-add may be.
+bool test_is_unfused(frit_dtype_t dtype, const uint64_t *x, uint64_t found);
+
 frit_value_t test_i32(frit_loop_t *loop, int64_t value);
 // x * scale + shift, in the type of x.
 frit_value_t test_linear(frit_loop_t *loop, frit_value_t x, int64_t scale, int64_t shift);

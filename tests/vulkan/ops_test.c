@@ -88,12 +88,6 @@ static void build(const test_kernel_t *k) {
   }
 }
 
-// A plain multiply-add may round twice.
-static uint64_t unfused(frit_dtype_t dtype, const uint64_t *x) {
-  uint64_t terms[] = {frit_op_evaluate(FRIT_OP_MUL, dtype, dtype, x), x[2]};
-  return frit_op_evaluate(FRIT_OP_ADD, dtype, dtype, terms);
-}
-
 static int count_mistakes(op_case_t c, const void *results) {
   frit_dtype_t from = suite.from;
   for (size_t i = 0; i < COUNT; i++) {
@@ -104,7 +98,7 @@ static int count_mistakes(op_case_t c, const void *results) {
     if (c.constant >= 0) x[1] = special(from, c.constant);
     uint64_t expected = frit_op_evaluate(c.op, c.to, from, x);
     if (scalars_agree(c.to, found, expected) ||
-        (c.op == FRIT_OP_FMA && scalars_agree(c.to, found, unfused(from, x))))
+        (c.op == FRIT_OP_FMA && test_is_unfused(from, x, found)))
       continue;
     print_error("%s of %s %jx, %s%jx, %jx gives %s %jx, not %jx\n", frit_op_info(c.op)->name,
                 frit_dtype_name(from), x[0], c.constant < 0 ? "" : "constant ", x[1], x[2],
