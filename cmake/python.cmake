@@ -2,26 +2,12 @@
 # and JAX all use one shared library, so that LLVM is there once.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
-# The library exports the functions that the public headers declare.
-file(GLOB headers CONFIGURE_DEPENDS include/frit/*.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
-set(exports GetPjrtApi)
-foreach(header ${headers})
-  file(READ ${header} text)
-  string(REGEX MATCHALL "frit_[a-z_]+\\(" names "${text}")
-  string(REPLACE "(" "" names "${names}")
-  list(APPEND exports ${names})
-endforeach()
-set(export_map ${CMAKE_BINARY_DIR}/libfrit.map)
-file(CONFIGURE OUTPUT ${export_map} CONTENT "{ global: ${exports}; local: *; };\n")
-
-# The layers that define them come as objects, since nothing in an archive is exported.
+# The layers that define the public functions come as objects, since nothing in an archive is exported.
 add_library(frit_library SHARED $<TARGET_OBJECTS:frit_base> $<TARGET_OBJECTS:frit_runtime>
             $<TARGET_OBJECTS:frit_compiler> $<TARGET_OBJECTS:frit_pjrt>)
 target_link_libraries(frit_library PRIVATE frit_compiler)
-target_link_options(frit_library PRIVATE -static-libgcc LINKER:--version-script=${export_map}
-                    LINKER:-Bsymbolic LINKER:--no-undefined)
-set_target_properties(frit_library PROPERTIES OUTPUT_NAME frit LINK_DEPENDS ${export_map})
+frit_export(frit_library "runtime;compiler" GetPjrtApi)
+set_target_properties(frit_library PROPERTIES OUTPUT_NAME frit)
 
 Python_add_library(frit_extension MODULE python/frit/_native.c)
 target_compile_definitions(frit_extension PRIVATE Py_LIMITED_API=0x030b0000 PY_SSIZE_T_CLEAN)

@@ -28,10 +28,12 @@ static void show_phase(void *command, frit_phase_t phase) {
 static void open_module(cli_command_t *command, cli_program_t *program) {
   const cli_file_t *file = program->file;
   frit_compile_options_t *compile = &program->compile;
-  cli_require(command, file->name,
-              file->is_mapped ? frit_module_open(file->name, &program->module, &command->error)
-                              : frit_module_create(file->bytes, file->length, &program->module,
-                                                   &command->error));
+  frit_code_t code =
+      file->is_mapped
+          ? frit_module_open(file->name, &program->module, &command->error)
+          : frit_module_create(file->bytes, file->length, &program->module, &command->error);
+  if (code && program->options->verb == CLI_COMPILE) return;  // which can rebuild other versions
+  cli_require(command, file->name, code);
   cli_defer(command, release_module, program->module);
   const frit_build_info_t *build = frit_module_build(program->module, 0, 0);
   if (build && cli_target_of(build) >= FRIT_TARGET_VULKAN && !compile->target &&

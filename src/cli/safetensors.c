@@ -68,7 +68,7 @@ frit_parameter_t *cli_safetensors_parse(cli_command_t *command, const cli_file_t
                                         int *out_count) {
   uint64_t length = UINT64_MAX;
   if (file->length >= sizeof length) memcpy(&length, file->bytes, sizeof length);
-  cJSON *header = length <= file->length - sizeof length
+  cJSON *header = file->length >= sizeof length && length <= file->length - sizeof length
                       ? cJSON_ParseWithLength(file->bytes + sizeof length, length)
                       : NULL;
   cli_json_own(command, header);

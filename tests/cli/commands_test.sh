@@ -93,7 +93,15 @@ if "$frit" compile scale.mlir --cpu=x86-64-v4,x86-64-v3,vm -o many.frit 2>/dev/n
   refuses 1 "unknown processor 'z80'" compile scale.mlir --cpu=z80 -o m.frit
 fi
 
+prints 'input 0: 3xi32' inspect m.frit --function=negate --size=0.0=3
+prints 'for vulkan' inspect m.frit --target=vulkan
+
+# Generated C, from a module.
+prints '^$' compile m.frit --function=main --parameters=w.safetensors --target=c -o model.c
+grep -q '#include "model.h"' model.c && grep -q model_main model.h || fail "wrong C files"
+
 # The other commands.
+prints '^cpu .*'$'\n''vulkan.*'$'\n''cuda' devices
 prints "weight 0: 2xf32  params\\['w'\\]  from 'w'.*@negate.*workload" inspect vm.frit
 for stage in graph loop code; do prints mul inspect scale.mlir --stage=$stage; done
 prints dispatch inspect scale.mlir --stage=plan
@@ -144,6 +152,16 @@ refuses 1 'has 2 results' run m.frit "${inputs[@]}" --output=@1 --output=@2 --ou
 refuses 1 'not a safetensors file' run scale.mlir --parameters=m.frit
 refuses 1 '^failing.mlir:3:3: error: check.expect_eq_const' check failing.mlir
 refuses 1 'no check ran' check /dev/null
+refuses 1 '^absent/t.json: error: cannot write' \
+  bench m.frit "${inputs[@]}" --seconds=0 --output=@a.npy --trace=absent/t.json
+refuses 1 '^unsupported.mlir:3' compile unsupported.mlir --target=c -o model.c
+refuses 1 'at most 2|<= ?2' run scale.mlir --function=negate '--size=0.0<=2' --input=3xi32
+refuses 2 "not 'tpu'" run scale.mlir --device=tpu
+refuses 2 'only a GPU has a number' run scale.mlir --device=cpu:1
+refuses 2 'takes a whole number' run scale.mlir --device=vulkan:first
+refuses 2 'C is written by' run scale.mlir --target=c
+refuses 2 'C is written by' compile scale.mlir --target=c -o m.frit
+refuses 2 'takes no program' devices scale.mlir
 refuses 2 'a command is needed'
 refuses 2 "'walk' is not a command" walk
 refuses 2 'needs a program' run

@@ -241,12 +241,23 @@ static void safetensors_files(void **state) {
   REFUSES(read_safetensors, wrong);
 }
 
+static void read_start(cli_command_t *command, void *length) {
+  cli_safetensors_parse(command, &(cli_file_t){"file", "1234567", *(size_t *)length}, &(int){0});
+}
+
+static void a_safetensors_file_may_end_within_its_length(void **state) {
+  (void)state;
+  for (size_t length = 0; length < 8; length++)
+    assert_int_equal(cli_try(&(cli_command_t){0}, read_start, &length), CLI_FAILURE);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(literals),
       cmocka_unit_test(npy_files),
       cmocka_unit_test(npy_headers),
       cmocka_unit_test(safetensors_files),
+      cmocka_unit_test(a_safetensors_file_may_end_within_its_length),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,10 @@
-"""JAX on Frit, in this process, checked against NumPy and XLA's CPU back end."""
+"""JAX on Frit, in this process, checked against NumPy and XLA's CPU back end.
+
+`plugin_start_test.py` runs this file again with FRIT_DEVICE set to a GPU.
+"""
 
 import gc
+import os
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,6 +20,8 @@ from jax.experimental import checkify, io_callback, serialize_executable
 
 random = np.random.default_rng(0)
 X = random.normal(size=(7, 37)).astype(np.float32)
+IS_GPU = (os.environ.get("FRIT_DEVICE") or "cpu") != "cpu"
+cpu_only = pytest.mark.skipif(IS_GPU, reason="it is about the host's memory or the VM")
 
 
 @pytest.fixture(autouse=True)
@@ -120,6 +126,7 @@ def test_strided_uploads(view):
     np.testing.assert_array_equal(jax.device_put(view), view, strict=True)
 
 
+@cpu_only
 def test_a_view_shares_memory_and_outlives_deletion():
     array = jnp.full(100_000, 3.0)
     view = np.asarray(array)
@@ -129,10 +136,10 @@ def test_a_view_shares_memory_and_outlives_deletion():
     assert (view == 3).all() and (others[0] == 4).all()
 
 
-def test_dlpack_shares_memory():
+def test_dlpack_shares_the_hosts_memory():
     array = jnp.asarray(X)
     exported = np.from_dlpack(array)
-    assert exported.ctypes.data == array.unsafe_buffer_pointer()
+    assert IS_GPU or exported.ctypes.data == array.unsafe_buffer_pointer()
     del array
     np.testing.assert_array_equal(exported, X)
 
@@ -179,6 +186,7 @@ def test_donation_deletes_only_the_donated():
         assert donated.is_deleted() and not kept.is_deleted()
 
 
+@cpu_only
 @pytest.mark.parametrize(
     "name", ["products", "elementary", "sums", "grad", "vmap", "random", "fft"]
 )
@@ -224,9 +232,9 @@ def test_a_lowering_may_run_another_program():
 def test_threads_share_a_function():
     device, twice = jax.devices("frit")[0], jax.jit(lambda x: (x @ x.T).sum(axis=0) * 2)
 
-    def work(number):
+    def work(number, calls=20 if IS_GPU else 500):
         x = jax.device_put(np.full((40, 9), number, np.float32), device)
-        return all((np.asarray(twice(x)) == 720 * number**2).all() for _ in range(500))
+        return all((np.asarray(twice(x)) == 720 * number**2).all() for _ in range(calls))
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(work, range(8)))
@@ -307,7 +315,7 @@ def failed_check():
     ("failure", "message"),
     [
         (lambda: jax.ffi.ffi_call("no_such_target", X)(X), "UNIMPLEMENTED.*no_such_target"),
-        (lambda: jnp.ones((1 << 25, 1 << 25)), "RESOURCE_EXHAUSTED: out of memory"),
+        (lambda: jnp.ones((1 << 25, 1 << 25)), "RESOURCE_EXHAUSTED: .*memory"),
         (lambda: jax.device_put(np.zeros((1,) * 21)), "21 dimensions"),
         (lambda: jax.pure_callback(lambda: 1 // 0, X), "ZeroDivisionError"),
         (wrong_callback, r"Expected: \(3,\), Actual: \(2,\)"),
