@@ -9,6 +9,15 @@
 // A phi of two values has these words.
 enum { PHI_SECOND_VALUE = 5, PHI_WORDS = 7 };
 
+// The push constants.
+enum { ARGUMENTS, ALARM, TILES, ZERO };
+
+static bool has(const frit_spirv_t *s, frit_loop_kind_t kind) {
+  for (int i = 0; i < s->kernel->count; i++)
+    if (s->kernel->instructions[i]->kind == kind) return true;
+  return false;
+}
+
 // The start.
 
 static spv_t built_in(frit_spirv_t *s, SpvBuiltIn which, spv_t type) {
@@ -28,10 +37,7 @@ static spv_t number_tile(frit_spirv_t *s) {
 // their subgroups.
 static spv_t number_thread(frit_spirv_t *s) {
   spv_t index = built_in(s, SpvBuiltInLocalInvocationIndex, s->u32);
-  bool exchanges = false;
-  for (int i = 0; i < s->kernel->count; i++)
-    exchanges |= s->kernel->instructions[i]->kind == FRIT_LOOP_EXCHANGE;
-  if (!exchanges) return index;
+  if (!has(s, FRIT_LOOP_EXCHANGE)) return index;
   spv_t size = frit_spirv_fact(s, FRIT_VULKAN_SUBGROUP);
   spv_t before = BINARY(IMul, built_in(s, SpvBuiltInSubgroupId, s->u32), size);
   spv_t within = built_in(s, SpvBuiltInSubgroupLocalInvocationId, s->u32);
@@ -39,10 +45,11 @@ static spv_t number_thread(frit_spirv_t *s) {
 }
 
 static spv_t load_launch(frit_spirv_t *s) {
-  static const spv_t offsets[] = {offsetof(frit_vulkan_launch_t, arguments),
-                                  offsetof(frit_vulkan_launch_t, tiles),
-                                  offsetof(frit_vulkan_launch_t, zero)};
-  spv_t type = frit_spirv_op(s, SPV_GLOBALS, SpvOpTypeStruct, 0, WORDS(s->address, s->u32, s->u32));
+  static const spv_t offsets[] = {
+      offsetof(frit_vulkan_launch_t, arguments), offsetof(frit_vulkan_launch_t, alarm),
+      offsetof(frit_vulkan_launch_t, tiles), offsetof(frit_vulkan_launch_t, zero)};
+  spv_t type = frit_spirv_op(s, SPV_GLOBALS, SpvOpTypeStruct, 0,
+                             WORDS(s->address, s->address, s->u32, s->u32));
   PUT(SPV_DECORATIONS, Decorate, type, SpvDecorationBlock);
   for (spv_t i = 0; i < FRIT_COUNT_OF(offsets); i++)
     PUT(SPV_DECORATIONS, MemberDecorate, type, i, SpvDecorationOffset, offsets[i]);
@@ -136,6 +143,28 @@ static void translate_marker(frit_spirv_t *s, frit_value_t marker) {
   }
 }
 
+// Lavapipe counts the turns of all of a thread's loops together, and from the 65,535th on it leaves
+// each loop after one. So if a last loop of three turns is completed, all were.
+static void check_turns(frit_spirv_t *s, spv_t alarm) {
+  spv_t done = frit_spirv_id(s, 0), head = frit_spirv_id(s, 0), next = frit_spirv_id(s, 0);
+  spv_t exit = frit_spirv_id(s, 0), more = frit_spirv_id(s, s->u32);
+  frit_spirv_branch(s, TEST(INotEqual, frit_spirv_fact(s, FRIT_VULKAN_CUTS_LOOPS), U32(0)), done,
+                    done);
+  spv_t from = frit_spirv_jump(s, head, head), turns = OP(Phi, s->u32, s->zero, from, more, next);
+  DO(IAdd, s->u32, more, turns, U32(1));
+  spv_t goes_on = TEST(ULessThan, more, U32(3));
+  DO(LoopMerge, exit, next, SpvLoopControlDontUnrollMask);
+  DO(BranchConditional, goes_on, next, exit);
+  frit_spirv_begin_block(s, next);
+  frit_spirv_jump(s, head, exit);
+  spv_t quiet = frit_spirv_id(s, 0);
+  frit_spirv_branch(s, TEST(INotEqual, more, U32(3)), quiet, quiet);
+  DO(Store, frit_spirv_device_pointer(s, alarm, s->u32, 4, 0), U32(1), SpvMemoryAccessAlignedMask,
+     4);
+  frit_spirv_jump(s, quiet, quiet);
+  frit_spirv_jump(s, done, done);
+}
+
 // Values.
 
 static spv_t mask_bits(frit_spirv_t *s, frit_value_t mask) {
@@ -217,12 +246,15 @@ static spv_t write_main(frit_spirv_t *s) {
   spv_t function = OP(Function, nothing, SpvFunctionControlMaskNone, TYPE(Function, nothing));
   frit_spirv_begin_block(s, frit_spirv_id(s, 0));
   spv_t tile = s->values[0].lanes[0] = number_tile(s), launch = load_launch(s);
-  s->zero = OP(CompositeExtract, s->u32, launch, 2);
+  s->zero = OP(CompositeExtract, s->u32, launch, ZERO);
   s->thread = s->values[1].lanes[0] = number_thread(s);
   spv_t exit = frit_spirv_id(s, 0);
-  frit_spirv_branch(s, TEST(ULessThan, tile, OP(CompositeExtract, s->u32, launch, 1)), exit, exit);
-  load_arguments(s, OP(CompositeExtract, s->address, launch, 0));
+  frit_spirv_branch(s, TEST(ULessThan, tile, OP(CompositeExtract, s->u32, launch, TILES)), exit,
+                    exit);
+  load_arguments(s, OP(CompositeExtract, s->address, launch, ARGUMENTS));
   for (int i = 0; i < s->kernel->count; i++) translate(s, s->kernel->instructions[i]);
+  if (has(s, FRIT_LOOP_FOR) || has(s, FRIT_LOOP_WHILE))
+    check_turns(s, OP(CompositeExtract, s->address, launch, ALARM));
   frit_spirv_jump(s, exit, exit);
   frit_spirv_put(s, SPV_MAIN, SpvOpReturn, 0, NULL);
   frit_spirv_put(s, SPV_MAIN, SpvOpFunctionEnd, 0, NULL);

@@ -142,6 +142,7 @@ static frit_code_t create_device(frit_gpu_t *gpu, frit_error_t *error) {
   if (gpu->family == count)
     return FRIT_REPORT(error, FRIT_UNSUPPORTED, "%s has no Vulkan queue that computes",
                        gpu->properties.deviceName);
+  gpu->facts[FRIT_VULKAN_CUTS_LOOPS] = gpu->properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   gpu->timestamp_bits = families[gpu->family].timestampValidBits;
 
   VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -172,7 +173,7 @@ static frit_code_t create_device(frit_gpu_t *gpu, frit_error_t *error) {
 
 static void close_gpu(frit_gpu_t *gpu) {
   if (gpu->device) {
-    frit_vulkan_wait(gpu, NULL);
+    frit_vulkan_drain(gpu, NULL);
     while (gpu->blocks) frit_vulkan_free(gpu, gpu->blocks->address);
     for (int i = 0; i < FRIT_VULKAN_SLOTS; i++)
       gpu->DestroyFence(gpu->device, gpu->slots[i].fence, NULL);

@@ -72,7 +72,7 @@ struct frit_gpu {
   frit_vulkan_slot_t slots[FRIT_VULKAN_SLOTS];
   int slot;                     // the next to be used
   frit_vulkan_block_t *blocks;  // all of them
-  frit_vulkan_block_t *staging, *arguments;
+  frit_vulkan_block_t *staging, *arguments, *alarm;
   uint64_t frees;
   char *cache;
   uint32_t facts[FRIT_VULKAN_FACT_COUNT];
@@ -110,6 +110,9 @@ void frit_vulkan_discard(frit_gpu_t *gpu, frit_recording_t *recording);
 frit_code_t frit_vulkan_load(frit_gpu_t *gpu, const frit_section_t *section,
                              frit_gpu_program_t **out_program, frit_error_t *error);
 void frit_vulkan_unload(frit_gpu_t *gpu, frit_gpu_program_t *program);
+
+// Waits for all work, but leaves the alarm for frit_vulkan_wait to report.
+frit_code_t frit_vulkan_drain(frit_gpu_t *gpu, frit_error_t *error);
 
 // Of vulkan_probe.c. Finds the facts about the device's f32 or f64 arithmetic, by trying it.
 frit_code_t frit_vulkan_probe(frit_gpu_t *gpu, bool is_f64, frit_error_t *error);

@@ -86,7 +86,7 @@ static frit_code_t fit(frit_gpu_t *gpu, frit_blob_t code, fitted_t *fitted, frit
     if (x[0] == (4 << SpvWordCountShift | SpvOpDecorate) && x[2] == SpvDecorationSpecId) {
       if (x[3] == FRIT_VULKAN_SUBGROUP)
         fitted->exchanges = true;
-      else
+      else if (x[3] >= FRIT_VULKAN_FUSES_F32)
         VULKAN_TRY(frit_vulkan_probe(gpu, x[3] >= FRIT_VULKAN_FUSES_F64, error));
     }
     if (is_refused(gpu, x)) continue;
@@ -225,7 +225,7 @@ frit_code_t frit_vulkan_load(frit_gpu_t *gpu, const frit_section_t *section,
 
 void frit_vulkan_unload(frit_gpu_t *gpu, frit_gpu_program_t *program) {
   if (!program) return;
-  frit_vulkan_wait(gpu, NULL);
+  frit_vulkan_drain(gpu, NULL);
   for (int i = 0; i < program->count; i++)
     gpu->DestroyPipeline(gpu->device, program->pipelines[i], NULL);
   free(program);

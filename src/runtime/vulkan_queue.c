@@ -34,10 +34,20 @@ static frit_code_t finish(frit_gpu_t *gpu, frit_vulkan_slot_t *slot, frit_error_
   return FRIT_OK;
 }
 
-frit_code_t frit_vulkan_wait(frit_gpu_t *gpu, frit_error_t *error) {
+frit_code_t frit_vulkan_drain(frit_gpu_t *gpu, frit_error_t *error) {
   for (int i = 0; i < FRIT_VULKAN_SLOTS; i++)
     VULKAN_TRY(finish(gpu, &gpu->slots[(gpu->slot + i) % FRIT_VULKAN_SLOTS], error));
   return FRIT_OK;
+}
+
+frit_code_t frit_vulkan_wait(frit_gpu_t *gpu, frit_error_t *error) {
+  VULKAN_TRY(frit_vulkan_drain(gpu, error));
+  if (!gpu->alarm || !*gpu->alarm->mapped) return FRIT_OK;
+  *gpu->alarm->mapped = 0;
+  return FRIT_REPORT(
+      error, FRIT_UNSUPPORTED,
+      "a kernel needs more than the 65,535 turns of its loops that %s allows a thread",
+      gpu->properties.deviceName);
 }
 
 static void add_barrier(frit_gpu_t *gpu, VkCommandBuffer commands, bool is_for_host) {
@@ -166,7 +176,7 @@ frit_code_t frit_vulkan_allocate(frit_gpu_t *gpu, size_t bytes, uint64_t *out_ad
 }
 
 void frit_vulkan_free(frit_gpu_t *gpu, uint64_t address) {
-  frit_vulkan_wait(gpu, NULL);
+  frit_vulkan_drain(gpu, NULL);
   frit_vulkan_block_t **link = find_block(gpu, address), *block = *link;
   *link = block->next;
   gpu->frees++;
@@ -202,7 +212,7 @@ frit_code_t frit_vulkan_upload(frit_gpu_t *gpu, uint64_t to, const void *from, s
   if (!bytes) return FRIT_OK;
   const frit_vulkan_block_t *block = *find_block(gpu, to);
   if (block->mapped) {
-    VULKAN_TRY(frit_vulkan_wait(gpu, error));
+    VULKAN_TRY(frit_vulkan_drain(gpu, error));
     memcpy(block->mapped + (to - block->address), from, bytes);
     return FRIT_OK;
   }
@@ -228,7 +238,7 @@ frit_code_t frit_vulkan_download(frit_gpu_t *gpu, void *to, uint64_t from, size_
     memcpy((char *)to + at, gpu->staging->mapped + (size_t)slot * CHUNK,
            FRIT_MIN(bytes - at, CHUNK));
   }
-  return FRIT_OK;
+  return frit_vulkan_wait(gpu, error);
 }
 
 // Recordings.
@@ -258,9 +268,10 @@ static void add_batch(frit_gpu_t *gpu, VkCommandBuffer commands, const frit_batc
     if (command->kernel == FRIT_GPU_COPY)
       add_copy(gpu, commands, batch->arguments[first], batch->arguments[first + 1], command->count);
     else
-      add_launch(gpu, commands, batch->program->pipelines[command->kernel],
-                 (frit_vulkan_launch_t){recording->table->address + first * sizeof(uint64_t),
-                                        (uint32_t)command->count});
+      add_launch(
+          gpu, commands, batch->program->pipelines[command->kernel],
+          (frit_vulkan_launch_t){recording->table->address + first * sizeof(uint64_t),
+                                 gpu->alarm ? gpu->alarm->address : 0, (uint32_t)command->count});
   }
 }
 
@@ -270,6 +281,10 @@ static frit_code_t record(frit_gpu_t *gpu, const frit_batch_t *batch, frit_recor
   size_t bytes = (size_t)batch->argument_count * sizeof(uint64_t);
   if (!gpu->arguments || gpu->arguments->bytes < bytes)
     VULKAN_TRY(add_block(gpu, FRIT_MAX(2 * bytes, MAX_UPDATE), false, &gpu->arguments, error));
+  if (gpu->facts[FRIT_VULKAN_CUTS_LOOPS] && !gpu->alarm) {
+    VULKAN_TRY(add_block(gpu, sizeof(uint32_t), true, &gpu->alarm, error));
+    *gpu->alarm->mapped = 0;
+  }
   recording->table = gpu->arguments;
   recording->frees = gpu->frees;
   recording->command_count = batch->command_count;
@@ -341,7 +356,7 @@ frit_code_t frit_vulkan_read_times(frit_gpu_t *gpu, frit_recording_t *recording,
 
 void frit_vulkan_discard(frit_gpu_t *gpu, frit_recording_t *recording) {
   if (!recording) return;
-  frit_vulkan_wait(gpu, NULL);
+  frit_vulkan_drain(gpu, NULL);
   gpu->FreeCommandBuffers(gpu->device, gpu->pool, 1, &recording->commands);
   gpu->DestroyQueryPool(gpu->device, recording->times, NULL);
   free(recording);
