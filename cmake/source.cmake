@@ -9,4 +9,8 @@ if(FRIT_TESTS)
   foreach(function frit_compilation_run frit_instance_create frit_context_call)
     target_link_options(frit_as_c PRIVATE LINKER:--wrap=${function})
   endforeach()
+  foreach(name jax_contractions jax_control jax_indexing sort)
+    add_test(NAME program_${name}_c COMMAND frit_as_c check tests/programs/${name}.mlir --device=vm
+             WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+  endforeach()
 endif()

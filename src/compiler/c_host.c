@@ -110,10 +110,9 @@ void frit_c_finish_host(frit_c_writer_t *writer, frit_text_t *header, frit_text_
         "/* Define these. Each fills the results of a custom call, and returns 0 unless "
         "it fails. */\n%s",
         prefix, prefix, prefix, writer->handler_declarations.bytes);
-  frit_text_print(
-      job, code,
-      "\nstruct host { int first_call, status; struct %s_state *state; };\n"
-      "static inline SPARE int call_host(struct host *host, int number, const u64 *x) {\n"
-      "  switch (host->first_call + number) {\n%s    default: return 0;\n  }\n}\n",
-      prefix, frit_text_of(writer->cases));
+  frit_text_print(job, code,
+                  "\nstruct host { int first_call, status; struct %s_state *state; };\n"
+                  "static int call_host(struct host *host, int number, const u64 *x) {\n"
+                  "  switch (host->first_call + number) {\n%s    default: return 0;\n  }\n}\n",
+                  prefix, frit_text_of(writer->cases));
 }

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -92,7 +93,8 @@ const char *frit_cache_entry(frit_job_t *job, const frit_source_t *source,
                   options->function ? options->function : ""));
   add_field(job, &key, options->host_targets ? options->host_targets : "");
   add_field(job, &key, options->sizes ? options->sizes : "");
-  // These have all that matters of the device and the triple.
+  add_field(job, &key, options->triple ? options->triple : "");
+  // These have all that matters of the device.
   for (int i = 0; i < destinations->count; i++) {
     const frit_processor_t *processor = &destinations->items[i].processor;
     add_field(job, &key,
@@ -163,7 +165,9 @@ void frit_cache_store(const char *folder, const char *entry, const frit_module_t
   size_t length;
   const char *bytes = frit_module_bytes(module, &length);
   char temporary[PATH_MAX];
-  if (length > (size_t)limits.bytes / 2 ||
+  struct rlimit longest;  // to write beyond it would raise a signal that ends the process
+  if (length > (size_t)limits.bytes / 2 || getrlimit(RLIMIT_FSIZE, &longest) ||
+      length > longest.rlim_cur ||
       snprintf(temporary, sizeof temporary, "%s.XXXXXX", entry) >= (int)sizeof temporary)
     return;
   int file = mkostemp(temporary, O_CLOEXEC);

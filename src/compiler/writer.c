@@ -131,6 +131,9 @@ void frit_write_parameters(frit_job_t *job, frit_contents_t *contents,
   for (int i = 0; i < count; i++) {
     frit_parameter_t parameter = parameters[i];
     if (!frit_table_find(&used, parameter.name, strlen(parameter.name))) continue;
+    if (!contents->lacks_data && !parameter.tensor.data && frit_tensor_size(&parameter.tensor))
+      frit_fail(job, FRIT_INVALID, "the parameter '%s' must be given, since it is to be embedded",
+                parameter.name);
     if (!contents->lacks_data && !frit_tensor_has_room(&parameter.tensor))
       frit_fail(job, FRIT_INVALID, "the buffer of the parameter '%s' is too small for %s",
                 parameter.name, frit_tensor_type(&parameter.tensor).text);

@@ -323,7 +323,7 @@ void frit_source_c(const frit_loop_t *loop, frit_text_t *text, int vector_bytes,
   }
   frit_text_print(printer.job, text,
                   "#define VECTOR_BYTES %d\n%sstruct host;\n"
-                  "static inline int call_host(struct host *, int, const u64 *);\n",
+                  "static APART SPARE int call_host(struct host *, int, const u64 *);\n",
                   vector_bytes, frit_source_c_prelude);
   finish(&printer, text);
 }
