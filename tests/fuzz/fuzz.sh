@@ -13,9 +13,12 @@ shift
 work=build/fuzz
 export FRIT_CACHE=off
 
+# Empty lists are NULL + 0, which C11 leaves undefined but no compiler treats so.
+flags='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=pointer-overflow'
+flags+=' -fno-sanitize-recover=all -DFRIT_SANITIZE'
 [[ -f $work/build.ninja ]] || cmake -S . -B $work -G Ninja --log-level=WARNING \
-  -DCMAKE_C_COMPILER=clang-19 -DFRIT_LLVM=OFF -DFRIT_TESTS=OFF -DFRIT_SANITIZE=ON -DFRIT_FUZZ=ON \
-  -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -gline-tables-only' -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link
+  -DCMAKE_C_COMPILER=clang-19 -DFRIT_LLVM=OFF -DFRIT_TESTS=OFF -DFRIT_FUZZ=ON \
+  -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -gline-tables-only' -DCMAKE_C_FLAGS="$flags"
 cmake --build $work --target fuzz_parsers >$work/build.log || { cat $work/build.log && exit 1; }
 
 # Each function of the programs on standard input, as a file of its own.
