@@ -4,7 +4,7 @@
 #include "graph/algebra.h"
 #include "graph/build.h"
 
-enum { MAX_NODES = 2000000 };
+enum { MAX_NODES = 1500000 };
 
 frit_graph_t *frit_graph_create(frit_job_t *job, bool simplifies) {
   frit_graph_t *graph = FRIT_NEW(job, frit_graph_t, 1);
