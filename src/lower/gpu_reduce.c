@@ -1,5 +1,6 @@
-// A GPU's reduce stages. Each result has a team of threads, whose members take its terms in turn
-// and then combine what they have. The teams depend on the plan alone, and so do the bits.
+// A GPU's reduce and scan stages. Each result or line has a team of threads, whose members take its
+// terms in turn and then combine what they have. The teams depend on the plan alone, and so do the
+// bits.
 #include "loop/gpu.h"
 #include "lower/gpu.h"
 
@@ -10,21 +11,45 @@ typedef struct team {
   int size;
   int spacing;  // between the numbers of its threads
   frit_value_t member;
+  frit_point_t point;  // of its result
+  frit_value_t has_result;
 } team_t;
 
-static team_t form_team(const frit_point_t *origin, const frit_box_t *box) {
+// Begins the loop over a team's results. A team with none of its own repeats another's, since all
+// threads must take part in exchanges.
+static team_t begin_results(const frit_point_t *origin, const frit_box_t *box) {
   frit_scope_t *scope = origin->scope;
   const frit_stage_t *stage = origin->stage;
   uint64_t combined = (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel;
   team_t team = {frit_deal(origin, box, stage->parallel), frit_deal(origin, box, combined), 1, 1};
   // Neighbouring threads must read neighbouring elements.
-  bool is_along = stage->lane_axis >= stage->kept_rank;
+  bool is_along = stage->lane_axis >= 0 && combined & FRIT_AXIS(stage->lane_axis);
   int64_t results = team.results.known ? team.results.known : scope->threads;
-  while (frit_stage_reorders(stage) && team.size < scope->threads &&
+  int most = stage->kind == FRIT_STAGE_SCAN ? (is_along ? FRIT_LOOP_WARP : 1)
+             : frit_stage_reorders(stage)   ? scope->threads
+                                            : 1;
+  while (team.size < most &&
          (!team.terms.known || team.size * (is_along ? 1 : 4) < team.terms.known) &&
          (2 * results * team.size <= scope->threads || (is_along && team.size < FRIT_LOOP_WARP)))
     team.size *= 2;
   if (!is_along) team.spacing = scope->threads / team.size;
+
+  frit_loop_t *loop = scope->loop;
+  int teams = scope->threads / team.size;
+  frit_value_t high = scope->thread;
+  frit_value_t low = frit_take_digit(loop, &high, INTEGER(is_along ? team.size : teams));
+  team.member = team.size == 1 ? INTEGER(0) : is_along ? low : high;
+  frit_value_t item =
+      APPLY(ADD, frit_loop_begin_for(loop, INTEGER(0), team.results.count, teams, 0, NULL),
+            is_along ? high : low);
+  team.has_result = frit_loop_constant(loop, FRIT_I1, 1);
+  if (!team.results.known || team.results.known % teams) {
+    team.has_result = APPLY(LT, item, team.results.count);
+    item = APPLY(MIN, item, APPLY(SUB, team.results.count, INTEGER(1)));
+  }
+  team.point = frit_point_moved(origin, 0, origin->at[0]);
+  team.has_result =
+      frit_mask_and(loop, team.has_result, frit_deal_move(&team.results, &team.point, item, true));
   return team;
 }
 
@@ -59,28 +84,18 @@ static void take_all_terms(const team_t *team, const frit_point_t *result, frit_
   frit_loop_end_for(loop, values);
 }
 
+static void write_if(frit_point_t *point, frit_value_t condition, const frit_value_t *values) {
+  frit_loop_begin_if(point->scope->loop, condition);
+  for (int i = 0; i < point->stage->count; i++) frit_point_write(point, i, values[i]);
+  frit_loop_end_if(point->scope->loop, 0, NULL);
+}
+
 void frit_gpu_reduce(frit_point_t *origin, const frit_box_t *box) {
   frit_scope_t *scope = origin->scope;
   frit_loop_t *loop = scope->loop;
   const frit_stage_t *stage = origin->stage;
-  team_t team = form_team(origin, box);
-  int teams = scope->threads / team.size;
-  frit_value_t high = scope->thread;
-  frit_value_t low = frit_take_digit(loop, &high, INTEGER(team.spacing > 1 ? teams : team.size));
-  team.member = team.size == 1 ? INTEGER(0) : team.spacing > 1 ? high : low;
-  frit_value_t item =
-      APPLY(ADD, frit_loop_begin_for(loop, INTEGER(0), team.results.count, teams, 0, NULL),
-            team.spacing > 1 ? low : high);
-
-  // A team with no result of its own repeats another's, since all must take part in exchanges.
-  frit_value_t writes = APPLY(EQ, team.member, INTEGER(0));
-  if (!team.results.known || team.results.known % teams) {
-    writes = APPLY(AND, writes, APPLY(LT, item, team.results.count));
-    item = APPLY(MIN, item, APPLY(SUB, team.results.count, INTEGER(1)));
-  }
-  frit_point_t point = frit_point_moved(origin, 0, origin->at[0]);
-  writes = frit_mask_and(loop, writes, frit_deal_move(&team.results, &point, item, true));
-
+  team_t team = begin_results(origin, box);
+  frit_point_t point = team.point;
   int lanes = team.results.lanes * team.terms.lanes;
   frit_op_t op;
   // Argmin and argmax may see their initial value once in each thread.
@@ -97,8 +112,37 @@ void frit_gpu_reduce(frit_point_t *origin, const frit_box_t *box) {
   }
   if (defers_initial)
     frit_point_combine(&point, values, frit_point_values(&point, stage->count, point.lanes));
-  frit_loop_begin_if(loop, writes);
-  for (int i = 0; i < stage->count; i++) frit_point_write(&point, i, values[i]);
-  frit_loop_end_if(loop, 0, NULL);
+  write_if(&point, APPLY(AND, team.has_result, APPLY(EQ, team.member, INTEGER(0))), values);
+  frit_loop_end_for(loop, NULL);
+}
+
+// The members take neighbouring terms. Each doubling gives them the total of twice as many, and
+// those in the upper half that of the lower half before their own.
+void frit_gpu_scan(frit_point_t *origin, const frit_box_t *box) {
+  frit_scope_t *scope = origin->scope;
+  frit_loop_t *loop = scope->loop;
+  int count = origin->stage->count;
+  team_t team = begin_results(origin, box);
+  frit_point_t point = team.point;
+  frit_value_t *carried = frit_point_values(&point, count, 1);
+  frit_value_t item =
+      APPLY(ADD, frit_loop_begin_for(loop, INTEGER(0), team.terms.count, team.size, count, carried),
+            team.member);
+  frit_deal_move(&team.terms, &point, APPLY(MIN, item, APPLY(SUB, team.terms.count, INTEGER(1))),
+                 false);
+  frit_value_t *totals = frit_point_values(&point, 0, 1), prefix = totals[0];
+  for (int distance = 1; distance < team.size; distance *= 2) {
+    frit_value_t other = frit_gpu_exchange(scope, totals[0], distance), longer = other;
+    frit_point_combine(&point, &longer, &prefix);
+    prefix = frit_loop_select(
+        loop, APPLY(EQ, APPLY(AND, team.member, INTEGER(distance)), INTEGER(0)), prefix, longer);
+    frit_point_combine(&point, totals, &other);
+  }
+  frit_value_t own = carried[0];
+  if (team.size > 1) frit_point_combine(&point, &own, &prefix);
+  frit_point_combine(&point, carried, totals);
+  write_if(&point, APPLY(AND, team.has_result, APPLY(LT, item, team.terms.count)),
+           team.size > 1 ? &own : carried);
+  frit_loop_end_for(loop, carried);
   frit_loop_end_for(loop, NULL);
 }

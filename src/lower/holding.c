@@ -75,7 +75,7 @@ void frit_host_begin(frit_host_t *host, const char *name, bool has_arguments) {
 frit_value_t frit_host_home(frit_host_t *host, frit_buffer_t *buffer) {
   buffer = frit_buffer_owner(buffer);
   const frit_holding_t *holding = &host->holdings[buffer->id];
-  if (buffer->home == FRIT_HOME_CARRY && holding->host == host) return holding->carried;
+  if (buffer->home == FRIT_HOME_CARRY && holding->carrier == host) return holding->carried;
   if (host->callee) return host->callee->scope.pointer(&host->callee->scope, buffer);
   switch (buffer->home) {
     case FRIT_HOME_ARGUMENT:
@@ -92,7 +92,7 @@ frit_value_t frit_host_home(frit_host_t *host, frit_buffer_t *buffer) {
 }
 
 void frit_host_carry(frit_host_t *host, const frit_buffer_t *buffer, frit_value_t place) {
-  host->holdings[buffer->id] = (frit_holding_t){.carried = place, .host = host};
+  host->holdings[buffer->id] = (frit_holding_t){.carried = place, .carrier = host};
 }
 
 int frit_element_count(const frit_buffer_t *tiny) {
@@ -217,7 +217,8 @@ void frit_host_hold(frit_host_t *host, const frit_stage_t *stage, const frit_blo
     if (!holds || holding->elements || buffer->block == block) continue;
     frit_value_t *element = FRIT_NEW(host->scope.job, frit_value_t, 1);
     frit_host_fetch(host, buffer, element);
-    *holding = (frit_holding_t){element, block, holding->carried, host, .is_fetched = true};
+    *holding = (frit_holding_t){element,           block, holding->carried, host, holding->carrier,
+                                .is_fetched = true};
   }
 }
 

@@ -9,11 +9,11 @@
 // What is known of a buffer. The elements of a tiny one are values, and reach memory only when
 // something needs them there.
 typedef struct frit_holding {
-  frit_value_t *elements;         // or NULL if they are only in memory
-  const frit_block_t *stored_in;  // the block whose code has last put them there
-  frit_value_t carried;           // its place, if a loop provides that
-  const struct frit_host *host;   // whose values those are
-  bool is_fetched;                // the elements are a copy of those in memory
+  frit_value_t *elements;                  // or NULL if they are only in memory
+  const frit_block_t *stored_in;           // the block whose code has last put them there
+  frit_value_t carried;                    // its place, if a loop provides that
+  const struct frit_host *host, *carrier;  // whose values those two are
+  bool is_fetched;                         // the elements are a copy of those in memory
   bool is_released;
 } frit_holding_t;
 

@@ -176,14 +176,10 @@ void frit_lower_reduce(frit_point_t *origin, const frit_box_t *box) {
   frit_nest_run(origin, (frit_nest_t){&merged, axes, reduce_rows, &merged});
 }
 
-void frit_scan_point(frit_point_t *point, frit_value_t *accumulated) {
-  frit_point_combine(point, accumulated, frit_point_values(point, 0, point->lanes));
-  for (int i = 0; i < point->stage->count; i++) frit_point_write(point, i, accumulated[i]);
-}
-
 static void scan_step(void *context, frit_point_t *point, frit_value_t *accumulated) {
   (void)context;
-  frit_scan_point(point, accumulated);
+  frit_point_combine(point, accumulated, frit_point_values(point, 0, point->lanes));
+  for (int i = 0; i < point->stage->count; i++) frit_point_write(point, i, accumulated[i]);
 }
 
 // Scans one vector by doubling, and carries its total on in every lane.

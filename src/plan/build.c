@@ -1,5 +1,5 @@
 // Turns the live nodes, in order, into stages and steps.
-#include "plan/planner.h"
+#include "plan/gpu.h"
 
 frit_draft_t frit_plan_draft(frit_planner_t *planner, frit_stage_t stage, const frit_node_t *node,
                              int count, frit_node_t *const *nodes) {
@@ -18,65 +18,52 @@ frit_draft_t frit_plan_draft(frit_planner_t *planner, frit_stage_t stage, const 
   return frit_draft_begin(planner, stage, all);
 }
 
-static frit_node_t *reversed(frit_graph_t *graph, frit_node_t *node, int axis) {
-  frit_index_t *at = frit_shape_variables(graph, node->shape);
-  at[axis] =
-      frit_index_affine(graph, frit_index_sub(graph, node->shape.dims[axis], at[axis]), 1, -1);
-  return frit_graph_view(graph, node, (frit_access_t){node->shape, node->shape.rank, at}, NULL);
+frit_draft_t frit_draft_sort(frit_planner_t *planner, const frit_node_t *node,
+                             frit_node_t *const *inputs) {
+  frit_shape_t shape = inputs[0]->shape;
+  frit_stage_t sort = {.kind = FRIT_STAGE_SORT,
+                       .domain = shape,
+                       .kept_rank = shape.rank,
+                       .ordered_axis = shape.rank - 1};
+  return frit_plan_draft(planner, sort, node, node->result_count, inputs);
 }
 
-static void build_scan(frit_planner_t *planner, frit_node_t *node) {
-  frit_graph_t *graph = planner->graph;
-  int count = node->result_count, rank = node->shape.rank;
-
-  frit_node_t **nodes = FRIT_COPY(planner->job, frit_node_t *, node->operands, 2 * count);
-  for (int i = 0; node->number && i < count; i++) nodes[i] = reversed(graph, nodes[i], node->axis);
-  frit_stage_t stage = {.kind = FRIT_STAGE_SCAN,
-                        .domain = node->shape,
-                        .kept_rank = rank,
-                        .ordered_axis = node->axis};
-  frit_draft_t draft = frit_plan_draft(planner, stage, node, 2 * count, nodes);
-  frit_layout_refine(planner, &draft);
-  frit_layout_choose(planner, &draft, !frit_facts(planner, node->results[0])->keeps_layout);
-  frit_draft_finish(planner, &draft, frit_block_of(planner, node));
-  for (int i = 0; i < count; i++) {
-    frit_node_t *result = frit_draft_result(planner, &draft, i, rank);
-    frit_facts(planner, node->results[i])->same =
-        node->number ? reversed(graph, result, node->axis) : result;
-  }
+void frit_finish_sort(frit_planner_t *planner, frit_draft_t *draft, const frit_node_t *node,
+                      frit_index_t limit, frit_node_t **out_results) {
+  frit_stage_t *stage = draft->stage;
+  frit_block_t *block = frit_block_of(planner, node);
+  int last = stage->ordered_axis, rank = node->shape.rank;
+  frit_index_t *dims = FRIT_COPY(planner->job, frit_index_t, stage->domain.dims, last + 1),
+               *sizes = FRIT_COPY(planner->job, frit_index_t, node->shape.dims, rank);
+  dims[last] = sizes[rank - 1] = limit;
+  stage->outputs = FRIT_NEW(planner->job, frit_buffer_t *, stage->count);
+  for (int i = 0; i < stage->count; i++)
+    stage->outputs[i] =
+        frit_buffer_create(planner, block, node->results[i]->dtype, (frit_shape_t){last + 1, dims});
+  frit_draft_finish(planner, draft, block);
+  draft->shape.dims = sizes;
+  draft->position[last] = frit_index_variable(planner->graph, rank - 1, limit);
+  for (int i = 0; i < stage->count; i++)
+    out_results[i] = frit_draft_result(planner, draft, i, rank);
 }
 
 static void build_sort(frit_planner_t *planner, frit_node_t *node) {
-  frit_graph_t *graph = planner->graph;
-  int count = node->result_count, rank = node->shape.rank;
-  frit_stage_t sort = {.kind = FRIT_STAGE_SORT,
-                       .domain = node->operands[0]->shape,
-                       .kept_rank = rank,
-                       .ordered_axis = rank - 1};
-  frit_draft_t draft = frit_plan_draft(planner, sort, node, count, node->operands);
+  int count = node->result_count;
+  frit_draft_t draft = frit_draft_sort(planner, node, node->operands);
   frit_stage_t *stage = draft.stage;
-  frit_block_t *block = frit_block_of(planner, node);
-  int last = stage->domain.rank - 1;
-  frit_index_t length = stage->domain.dims[last], limit = node->shape.dims[rank - 1];
-  frit_index_t *dims = FRIT_COPY(planner->job, frit_index_t, stage->domain.dims, last + 1);
-  dims[last] = limit;
-  stage->outputs = FRIT_NEW(planner->job, frit_buffer_t *, count);
+  frit_index_t length = stage->domain.dims[stage->ordered_axis],
+               limit = node->shape.dims[node->shape.rank - 1];
   int64_t element_bytes = FRIT_PLAN_SORT_BYTES;
-  for (int i = 0; i < count; i++) {
-    frit_dtype_t dtype = node->results[i]->dtype;
-    stage->outputs[i] = frit_buffer_create(planner, block, dtype, (frit_shape_t){last + 1, dims});
-    element_bytes += (int64_t)frit_dtype_size(dtype);
-  }
-  stage->work_bytes =
-      frit_index_affine(graph, length, element_bytes, (int64_t)FRIT_PLAN_SORT_SLACK * (count + 1));
+  for (int i = 0; i < count; i++)
+    element_bytes += (int64_t)frit_dtype_size(node->results[i]->dtype);
+  stage->work_bytes = frit_index_affine(planner->graph, length, element_bytes,
+                                        (int64_t)FRIT_PLAN_SORT_SLACK * (count + 1));
   // As measured for keys: a selection reads each element once, and sorts a few for each it keeps.
   double kept = frit_plan_extent(limit) / FRIT_MAX(1, frit_plan_extent(length));
   stage->cycles = FRIT_MIN(0.25 + 64 * kept, 8);
-  frit_draft_finish(planner, &draft, block);
-  draft.shape = node->shape;
-  draft.position[last] = frit_index_variable(graph, rank - 1, limit);
-  for (int i = 0; i < count; i++)
-    frit_facts(planner, node->results[i])->same = frit_draft_result(planner, &draft, i, rank);
+  frit_node_t **results = FRIT_NEW(planner->job, frit_node_t *, count);
+  frit_finish_sort(planner, &draft, node, limit, results);
+  for (int i = 0; i < count; i++) frit_facts(planner, node->results[i])->same = results[i];
 }
 
 static void build_stack(frit_planner_t *planner, frit_node_t *node) {
@@ -133,13 +120,13 @@ static void build_node(frit_planner_t *planner, frit_node_t *node) {
       frit_plan_reduce(planner, node);
       break;
     case FRIT_NODE_SCAN:
-      build_scan(planner, node);
+      frit_plan_scan(planner, node);
       break;
     case FRIT_NODE_SCATTER:
       frit_plan_scatter(planner, node);
       break;
     case FRIT_NODE_SORT:
-      build_sort(planner, node);
+      (frit_plan_is_for_gpu(planner->plan) ? frit_gpu_plan_sort : build_sort)(planner, node);
       break;
     case FRIT_NODE_WHILE:
     case FRIT_NODE_CASE:

@@ -228,7 +228,9 @@ static void try_follow(frit_planner_t *planner, frit_step_t *late) {
     if (!buffer->producer || buffer->block != late->block) continue;
     frit_step_t *early = frit_step_owner(buffer->producer->step);
     const frit_dispatch_t *leader = &early->dispatch;
-    if (!leader->stages[0]->height || leader->stage_count == FRIT_PLAN_MAX_STAGES) continue;
+    if (leader->stages[0]->kind != FRIT_STAGE_CONTRACT ||
+        leader->stage_count == FRIT_PLAN_MAX_STAGES)
+      continue;
     const frit_stage_t *follower = frit_gpu_follower(planner, leader, map);
     if (!follower || !frit_order_postpone(planner, early, late, true)) continue;
     *map = *follower;

@@ -25,6 +25,15 @@ frit_node_t *frit_gpu_contraction(frit_planner_t *planner, frit_node_t *a, frit_
 frit_stage_t *frit_gpu_follower(frit_planner_t *planner, const frit_dispatch_t *leader,
                                 const frit_stage_t *map);
 
+// gpu_sort.c
+void frit_gpu_plan_sort(frit_planner_t *planner, frit_node_t *node);
+
+// gpu_scatter.c: makes a scatter stage into `shape`, which is yet to be drafted, atomic or grouped
+// if its updates could meet. Returns its formulas.
+frit_node_t **frit_gpu_spread_scatter(frit_planner_t *planner, const frit_node_t *node,
+                                      frit_shape_t shape, frit_stage_t *stage,
+                                      frit_node_t *const *updates);
+
 // gpu_tile.c
 // As frit_choose_tiles. It also chooses the threads.
 void frit_gpu_choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch);

@@ -8,6 +8,7 @@ enum {
   // The points that one workgroup computes in the time of a turn's launches, and of each more.
   TURN_POINTS = 1 << 16,
   STAGE_POINTS = 1 << 15,
+  SORT_STEPS = 64,  // for each element
   MAX_RESIDENT_NODES = 8192,
   MAX_SWEEPS = 8,  // a carry that is wrongly kept on the host only costs a download
 };
@@ -21,9 +22,9 @@ static void weigh(frit_planner_t *planner, const frit_node_t *node, load_t *load
   const frit_facts_t *facts = frit_facts(planner, node);
   frit_shape_t shape = node->shape;
   load->nodes++;
-  load->needs_host |= node->kind == FRIT_NODE_EFFECT || node->kind == FRIT_NODE_SORT;
+  load->needs_host |= node->kind == FRIT_NODE_EFFECT;
   load->has_loop |= node->kind == FRIT_NODE_WHILE;
-  if (node->kind == FRIT_NODE_REDUCE)
+  if (node->kind == FRIT_NODE_REDUCE || node->kind == FRIT_NODE_SORT)
     shape = node->operands[0]->shape;
   else if (node->kind == FRIT_NODE_SCATTER && facts->form == FRIT_FORM_STAGE)
     shape = node->access.domain;
@@ -32,7 +33,8 @@ static void weigh(frit_planner_t *planner, const frit_node_t *node, load_t *load
            !(node->kind == FRIT_NODE_VIEW && facts->is_stored))
     return;
   load->needs_host |= !frit_index_is_constant(frit_shape_elements(planner->graph, shape));
-  load->points += frit_plan_elements(shape, FRIT_ALL_AXES);
+  load->points +=
+      frit_plan_elements(shape, FRIT_ALL_AXES) * (node->kind == FRIT_NODE_SORT ? SORT_STEPS : 1);
   load->stages += facts->is_stored || facts->form != FRIT_FORM_INLINE;
 }
 

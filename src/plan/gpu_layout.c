@@ -6,6 +6,7 @@
 
 enum {
   MAX_LANES = 4,
+  FEW_LINES = 8,                // of a scan, side by side in memory
   MIN_VECTOR_POINTS = 1 << 14,  // fewer do better spread over more threads
   MAX_VECTOR_OPERATIONS = 96,   // each lane has its own copy of the code
 };
@@ -17,10 +18,14 @@ static double stride_of(const frit_plan_t *plan, const frit_read_t *read, int ax
 }
 
 // A reduce reads far more than it writes, so it follows its widest read; all else follow their
-// outputs.
+// outputs. A warp shares a scan that runs along them.
 static int choose_axis(const frit_plan_t *plan, const frit_stage_t *stage) {
   int best = stage->parallel ? 63 - __builtin_clzll(stage->parallel) : -1;
   const frit_read_t *read = frit_layout_widest_read(stage);
+  frit_op_t op;
+  if (stage->kind == FRIT_STAGE_SCAN && frit_region_is_op(stage->body, &op) &&
+      frit_plan_elements(stage->domain, FRIT_ALL_AXES << stage->ordered_axis << 1) < FEW_LINES)
+    return stage->ordered_axis;
   if (stage->kind != FRIT_STAGE_REDUCE || !frit_stage_reorders(stage)) return best;
   for (int axis = stage->domain.rank - 1; axis >= stage->kept_rank; axis--)
     if (best < 0 || (read && stride_of(plan, read, axis) < stride_of(plan, read, best)))
@@ -39,6 +44,7 @@ static int choose_width(const frit_plan_t *plan, const frit_stage_t *stage) {
   }
   if (frit_plan_elements(stage->domain, FRIT_ALL_AXES) < MIN_VECTOR_POINTS ||
       stage->operations > MAX_VECTOR_OPERATIONS || stage->kind == FRIT_STAGE_SCAN ||
+      stage->is_atomic || (stage->is_grouped && !axis) ||
       (stage->kind == FRIT_STAGE_SCATTER &&
        !frit_index_stride(plan->graph, frit_stage_address(plan, stage, 0), axis)))
     return 1;

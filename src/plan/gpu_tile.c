@@ -113,8 +113,10 @@ static double busy_threads(const model_t *model, const frit_stage_t *stage, doub
   if (stage->lane_axis >= 0 && model->sizes[stage->lane_axis] < lanes) lanes = 1;
   *out_lanes = stage->transposed_axis >= 0 ? lanes * lanes : lanes;
   double threads = points(model, stage, stage->parallel);
-  if (stage->work_bytes && !frit_stage_is_stack(stage))  // its threads work together
+  if (stage->work_bytes)  // its threads work together
     threads *= FRIT_MAX(1, points(model, stage, ~stage->parallel) / 2);
+  if (stage->kind == FRIT_STAGE_SCAN && stage->lane_axis == stage->ordered_axis)
+    threads *= FRIT_MIN(WARP, model->sizes[stage->lane_axis]);
   return FRIT_MAX(1, threads / *out_lanes);
 }
 
@@ -180,8 +182,8 @@ static double cycles(model_t *model) {
 // Starts from the least tile, and keeps doubling along the axis that then costs least.
 void frit_gpu_choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch) {
   const frit_stage_t *first = dispatch->stages[0];
-  if (first->kind == FRIT_STAGE_CONTRACT) {
-    dispatch->grid[dispatch->rank - 2].tile = first->height;
+  if (first->height) {
+    if (dispatch->rank > 1) dispatch->grid[dispatch->rank - 2].tile = first->height;
     dispatch->threads = plan->processor->threads;
     return;
   }

@@ -125,7 +125,14 @@ struct frit_stage {
   double cycles;        // for each point
   int row_rank, panel;  // a contraction's number of row axes, and the columns that it does at once
   frit_dot_t dot;
-  int height, slice;  // on a GPU, the rows that it does at once, and the depth
+  // On a GPU, a contraction or sort has a tile of `height` rows and `panel` columns. The first
+  // takes a `slice` of the depth at a time. The second merges the sorted runs in each `span` of a
+  // row, and keeps the first `merged` elements; those three are powers of two.
+  int height, slice;
+  int64_t run, span, merged;
+  // A GPU's scatter whose updates may meet. If it is grouped, those with one place are neighbours
+  // along the first axis, and one more formula gives that place, or -1 for none.
+  bool is_atomic, is_grouped;
   // Of a contraction whose b has rows far apart: how many of them it takes at a time, across all
   // its panels, or 0. With `work_bytes`, b is a formula, and each panel's part is copied there.
   int swept_depth;

@@ -168,6 +168,15 @@ void frit_plan_steps(frit_planner_t *planner);
 frit_draft_t frit_plan_draft(frit_planner_t *planner, frit_stage_t stage, const frit_node_t *node,
                              int count, frit_node_t *const *nodes);
 
+frit_draft_t frit_draft_sort(frit_planner_t *planner, const frit_node_t *node,
+                             frit_node_t *const *inputs);
+// Finishes that, with outputs that keep `limit` elements of each row.
+void frit_finish_sort(frit_planner_t *planner, frit_draft_t *draft, const frit_node_t *node,
+                      frit_index_t limit, frit_node_t **out_results);
+
+// scan.c
+void frit_plan_scan(frit_planner_t *planner, frit_node_t *node);
+
 // order.c
 // Reorders a block so that, of the steps from `early` to `late`, those that need `early` come last,
 // after `late`. Returns false, and changes nothing, if `late` is one of them. With `to_merge`,

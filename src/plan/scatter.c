@@ -2,11 +2,12 @@
 //
 // Tiles may split a scatter only where no two updates can meet. One with no such axis of any use is
 // given one: chunks of its updates go to private copies, or each tile takes a range of the places.
-#include "plan/planner.h"
+#include "plan/gpu.h"
 
 enum {
   MIN_SHARED_UPDATES = 1 << 15,  // below this, one thread is done as soon as several
   MAX_PARTS = 16,
+  MAX_PARTS_ON_GPU = 4096,
   MAX_COPIED_PLACES = 1 << 18,
   UPDATES_PER_COPIED_PLACE = 3,
   // Threads that write within so many bytes of each other slow each other down.
@@ -45,7 +46,7 @@ static uint64_t roomy_axes(const frit_stage_t *stage, frit_shape_t shape) {
 
 static bool lacks_tiles(const frit_planner_t *planner, const frit_stage_t *stage,
                         frit_shape_t shape) {
-  return planner->optimizes && !frit_plan_is_for_gpu(planner->plan) && !roomy_axes(stage, shape) &&
+  return planner->optimizes && (frit_plan_is_for_gpu(planner->plan) || !roomy_axes(stage, shape)) &&
          stage->parallel != FRIT_AXIS(stage->domain.rank) - 1 &&
          frit_plan_elements(stage->domain, FRIT_ALL_AXES) >= MIN_SHARED_UPDATES &&
          FRIT_MAX(stage->domain.rank, shape.rank) + 3 < FRIT_GRAPH_MAX_RANK;
@@ -90,10 +91,12 @@ static void scatter_into(frit_planner_t *planner, frit_draft_t *draft, frit_shap
   stage->outputs = FRIT_NEW(planner->job, frit_buffer_t *, stage->count);
   for (int i = 0; i < stage->count; i++)
     stage->outputs[i] = frit_buffer_version(planner, buffers[i], shape);
-  bool is_ordered = stage->parallel != FRIT_AXIS(stage->domain.rank) - 1;
-  uint64_t roomy = is_ordered && !frit_plan_is_for_gpu(planner->plan) ? roomy_axes(stage, shape)
-                                                                      : stage->parallel;
-  if (lacks_tiles(planner, stage, shape) && split_by_place(planner, stage, shape)) roomy = 1;
+  uint64_t all = FRIT_AXIS(stage->domain.rank) - 1;
+  if (stage->is_atomic || stage->is_grouped) stage->parallel = all;
+  bool is_shared_out = stage->parallel == all || frit_plan_is_for_gpu(planner->plan);
+  uint64_t roomy = is_shared_out ? stage->parallel : roomy_axes(stage, shape);
+  if (!is_shared_out && lacks_tiles(planner, stage, shape) && split_by_place(planner, stage, shape))
+    roomy = 1;
   frit_layout_choose(planner, draft, false);
   stage->parallel = roomy;
   if (stage->is_filtered) stage->cycles /= (double)stage->domain.dims[0]->number;
@@ -104,13 +107,18 @@ static void scatter_into(frit_planner_t *planner, frit_draft_t *draft, frit_shap
   }
 }
 
+// With the `shape` of what is updated, the stage is made ready for a GPU's threads.
 static frit_draft_t draft_scatter(frit_planner_t *planner, const frit_node_t *node,
-                                  frit_access_t target, frit_node_t *const *updates) {
+                                  frit_access_t target, frit_node_t *const *updates,
+                                  const frit_shape_t *shape) {
   frit_stage_t stage = {.kind = FRIT_STAGE_SCATTER,
                         .domain = target.domain,
                         .kept_rank = target.domain.rank,
                         .target = target};
-  return frit_plan_draft(planner, stage, node, FRIT_MAX(1, node->result_count), updates);
+  if (shape && frit_plan_is_for_gpu(planner->plan))
+    updates = frit_gpu_spread_scatter(planner, node, *shape, &stage, updates);
+  return frit_plan_draft(planner, stage, node, FRIT_MAX(1, node->result_count) + stage.is_grouped,
+                         updates);
 }
 
 // Work in place is never hoisted, since each version of the buffer would have to be.
@@ -125,7 +133,8 @@ static bool scatter_in_chunks(frit_planner_t *planner, frit_node_t *node) {
   frit_shape_t shape = node->shape, domain = node->access.domain;
   frit_op_t op;
   if (!node->region_count || !frit_region_is_op(node->regions[0], &op)) return false;
-  int axis = __builtin_ctzll(~frit_independent_axes(graph, node->access)), parts = MAX_PARTS;
+  int axis = __builtin_ctzll(~frit_independent_axes(graph, node->access)),
+      parts = frit_plan_is_for_gpu(planner->plan) ? MAX_PARTS_ON_GPU : MAX_PARTS;
   double updates_per_place =
       frit_plan_elements(domain, FRIT_ALL_AXES) / frit_plan_elements(shape, FRIT_ALL_AXES);
   // A narrow float would round differently enough to show.
@@ -158,7 +167,7 @@ static bool scatter_in_chunks(frit_planner_t *planner, frit_node_t *node) {
   frit_node_t *updates =
       frit_graph_view(graph, node->operands[1], chunks,
                       frit_graph_splat(graph, dtype, (frit_shape_t){0}, identity));
-  frit_draft_t draft = draft_scatter(planner, node, target, &updates);
+  frit_draft_t draft = draft_scatter(planner, node, target, &updates, &copies);
   frit_buffer_t *buffer = frit_store_mutable(
       planner, frit_graph_splat(graph, dtype, copies, identity), block_for_mutation(planner, node));
   scatter_into(planner, &draft, copies, &buffer);
@@ -179,14 +188,14 @@ static bool scatter_in_chunks(frit_planner_t *planner, frit_node_t *node) {
 
 void frit_plan_scatter(frit_planner_t *planner, frit_node_t *node) {
   int count = node->result_count;
-  frit_draft_t draft = draft_scatter(planner, node, node->access, node->operands + count);
+  frit_draft_t draft = draft_scatter(planner, node, node->access, node->operands + count, NULL);
   if (lacks_tiles(planner, draft.stage, node->shape) && scatter_in_chunks(planner, node)) return;
-  if (reads_old_contents(planner, draft.stage, node)) {
-    // With the updates stored first, nothing needs the old contents, and no copy is made.
-    for (int j = count; j < node->operand_count; j++)
-      frit_store(planner, node->operands[j], node->operands[j]);
-    draft = draft_scatter(planner, node, node->access, node->operands + count);
-  }
+  // With the updates stored first, nothing needs the old contents, and no copy is made.
+  bool stores = reads_old_contents(planner, draft.stage, node);
+  for (int j = count; stores && j < node->operand_count; j++)
+    frit_store(planner, node->operands[j], node->operands[j]);
+  if (stores || frit_plan_is_for_gpu(planner->plan))
+    draft = draft_scatter(planner, node, node->access, node->operands + count, &node->shape);
   frit_buffer_t **buffers = FRIT_NEW(planner->job, frit_buffer_t *, count);
   for (int i = 0; i < count; i++)
     buffers[i] = frit_store_mutable(planner, node->operands[i], block_for_mutation(planner, node));
@@ -205,8 +214,8 @@ void frit_plan_join(frit_planner_t *planner, frit_node_t *node) {
     frit_index_t *at = frit_shape_variables(graph, shape);
     at[node->axis] = frit_index_add(graph, at[node->axis], start);
     start = frit_index_add(graph, start, shape.dims[node->axis]);
-    frit_draft_t draft =
-        draft_scatter(planner, node, (frit_access_t){shape, shape.rank, at}, &node->operands[i]);
+    frit_draft_t draft = draft_scatter(planner, node, (frit_access_t){shape, shape.rank, at},
+                                       &node->operands[i], NULL);
     scatter_into(planner, &draft, node->shape, &buffer);
   }
   frit_facts(planner, node)->same = buffer->leaf;

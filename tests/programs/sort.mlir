@@ -87,22 +87,22 @@ func.func @no_key() {
   return
 }
 
-// Whatever order it gives, no element is lost or repeated.
-func.func @inconsistent_comparator() {
-  %x = stablehlo.iota dim = 0 : tensor<1001xi32>
-  %mixed = "stablehlo.sort"(%x) ({
-  ^bb0(%a: tensor<i32>, %b: tensor<i32>):
-    %both = stablehlo.multiply %a, %b : tensor<i32>
-    %seven = stablehlo.constant dense<7> : tensor<i32>
-    %rest = stablehlo.remainder %both, %seven : tensor<i32>
-    %any = stablehlo.convert %rest : (tensor<i32>) -> tensor<i1>
-    stablehlo.return %any : tensor<i1>
-  }) {dimension = 0 : i64} : (tensor<1001xi32>) -> tensor<1001xi32>
-  %r = "stablehlo.sort"(%mixed) ({
+// A NaN has no place in the order, yet no element is lost or repeated.
+func.func @unordered_keys() {
+  %i = stablehlo.iota dim = 0 : tensor<1001xi32>
+  %x = stablehlo.convert %i : (tensor<1001xi32>) -> tensor<1001xf32>
+  %wave = stablehlo.sine %x : tensor<1001xf32>
+  %keys = stablehlo.sqrt %wave : tensor<1001xf32>
+  %mixed:2 = "stablehlo.sort"(%keys, %i) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>, %c: tensor<i32>, %d: tensor<i32>):
+    %less = stablehlo.compare LT, %a, %b, FLOAT : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    stablehlo.return %less : tensor<i1>
+  }) {dimension = 0 : i64} : (tensor<1001xf32>, tensor<1001xi32>) -> (tensor<1001xf32>, tensor<1001xi32>)
+  %r = "stablehlo.sort"(%mixed#1) ({
   ^bb0(%a: tensor<i32>, %b: tensor<i32>):
     %less = stablehlo.compare LT, %a, %b : (tensor<i32>, tensor<i32>) -> tensor<i1>
     stablehlo.return %less : tensor<i1>
   }) {dimension = 0 : i64} : (tensor<1001xi32>) -> tensor<1001xi32>
-  check.expect_eq %r, %x : tensor<1001xi32>
+  check.expect_eq %r, %i : tensor<1001xi32>
   return
 }
