@@ -195,6 +195,11 @@ static LLVMValueRef convert(const map_t *m) {
   frit_dtype_t to = m->value->type.dtype;
   LLVMTypeRef type = frit_llvm_type(m->llvm, m->value->type);
   LLVMValueRef x = m->x[0];
+  if (m->type.dtype == FRIT_F16) {  // which is held as an integer
+    LLVMTypeRef half = LLVMHalfTypeInContext(m->llvm->context);
+    if (m->type.lanes > 1) half = LLVMVectorType(half, (unsigned)m->type.lanes);
+    x = LLVMBuildBitCast(m->builder, x, half, "");
+  }
   if (frit_dtype_is_float(m->type.dtype)) {
     if (to == FRIT_I1) return compare_floats(m, LLVMRealUNE, x, uniform(m, 0));
     return frit_dtype_is_float(to) ? LLVMBuildFPCast(m->builder, x, type, "") : float_to_integer(m);

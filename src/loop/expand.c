@@ -2,6 +2,9 @@
 // integer powers.
 #include "loop/expand.h"
 
+#include <string.h>
+
+#include "loop/builder.h"
 #include "loop/formula.h"
 
 static bool is_narrow_float(frit_dtype_t dtype) {
@@ -66,9 +69,16 @@ static value_t map_bool(const formula_t *f, frit_op_t op, const value_t *x) {
 
 // Floats narrower than f32, which compute in f32. The scalar forms are in base/dtype.c.
 
+// Whether the processor has an instruction that makes an f32 of this type.
+static bool widens_natively(const formula_t *f, frit_dtype_t dtype) {
+  const char *features = f->loop->program.processor.features;
+  return dtype == FRIT_F16 && (strstr(features, "+f16c") || strstr(features, "+neon"));
+}
+
 // `f` is in f32.
 static value_t decode(const formula_t *f, value_t x) {
   frit_dtype_t dtype = dtype_of(x);
+  if (widens_natively(f, dtype)) return frit_loop_convert(f->loop, x, FRIT_F32);
   const frit_float_format_t *format = frit_float_format(dtype);
   int shift = f->mantissa_bits - format->mantissa_bits;
   value_t stored =
@@ -154,6 +164,7 @@ static value_t convert(const formula_t *f, value_t x, frit_dtype_t to) {
   frit_dtype_t from = dtype_of(x);
   if (!is_narrow(from) && !is_narrow(to)) return NULL;
   if (from == to) return x;
+  if (to == FRIT_F32 && widens_natively(f, from)) return NULL;
   if (is_narrow(from))
     return frit_loop_convert(
         f->loop, is_narrow_float(from) ? decode(f, x) : to_byte(f, x, is_signed(from)), to);

@@ -316,6 +316,8 @@ static frit_node_t *constant_leaf(frit_planner_t *planner, frit_node_t *node) {
   buffer->home = FRIT_HOME_CONSTANT;
   buffer->number = plan->constants.count;
   FRIT_PUSH(planner->job, plan->constants, buffer);
+  plan->constant_bytes +=
+      frit_plan_elements(node->shape, FRIT_ALL_AXES) * (double)frit_dtype_size(node->dtype);
   return frit_facts(planner, node)->same = buffer->leaf;
 }
 

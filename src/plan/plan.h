@@ -223,6 +223,7 @@ typedef struct frit_plan {
   FRIT_LIST(frit_block_t *) blocks;
   FRIT_LIST(frit_buffer_t *) buffers;    // by id
   FRIT_LIST(frit_buffer_t *) constants;  // by number
+  double constant_bytes;
   int *overwritten_arguments;  // for each result, the one whose memory it may be given, or -1
   frit_table_t *addresses;     // that have been worked out
   frit_index_t global_bytes, load_workspace_bytes, workspace_bytes;
