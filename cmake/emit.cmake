@@ -1,10 +1,6 @@
 # The emitters, with or without LLVM.
+option(FRIT_CROSS "Generate code for every architecture, not only for this machine's" ON)
 frit_layer(emit frit_loop frit_runtime)
-
-# The VM's loops must be vectorised, and its registers hold values of any type.
-set_source_files_properties(
-  src/runtime/vm.c src/runtime/vm_map.c src/runtime/vm_matmul.c PROPERTIES COMPILE_OPTIONS
-  "-O3;-fno-strict-aliasing;-fno-math-errno;-fno-trapping-math;-fopenmp-simd")
 
 get_target_property(emit_sources frit_emit SOURCES)
 if(FRIT_LLVM)
@@ -20,8 +16,18 @@ if(FRIT_LLVM)
     set(${result} ${answer} PARENT_SCOPE)
   endfunction()
   frit_ask_llvm(llvm_headers --includedir)
-  # Statically, and x86 alone: the shared library is far larger and slow to load.
-  frit_ask_llvm(llvm_libraries --link-static --libfiles x86codegen x86desc x86info)
+  # Each has LLVM's name, Frit's, and the system's.
+  foreach(back_end "X86;X86_64;x86_64" "AArch64;AARCH64;aarch64" "RISCV;RISCV64;riscv64")
+    list(POP_FRONT back_end name architecture machine)
+    if(FRIT_CROSS OR CMAKE_SYSTEM_PROCESSOR STREQUAL machine)
+      list(APPEND llvm_parts ${name}codegen ${name}desc ${name}info)
+      string(APPEND back_ends "X(${name}, FRIT_${architecture}) ")
+    endif()
+  endforeach()
+  set_source_files_properties(src/emit/llvm.c PROPERTIES COMPILE_OPTIONS
+                              "-DFRIT_BACK_ENDS(X)=${back_ends}")
+  # Statically: the shared library is far larger and slow to load.
+  frit_ask_llvm(llvm_libraries --link-static --libfiles ${llvm_parts})
   target_include_directories(frit_emit SYSTEM PRIVATE ${llvm_headers})
   set(llvm_needs z zstd stdc++)
   if(FRIT_PYTHON)  # a wheel must need no system package

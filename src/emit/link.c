@@ -6,7 +6,7 @@
 
 #include "base/table.h"
 
-enum { IMAGE_ALIGNMENT = 64 };
+enum { IMAGE_ALIGNMENT = 64, PAGE_BITS = 12 };
 
 typedef struct input {
   const char *bytes;
@@ -20,7 +20,8 @@ typedef struct input {
 typedef struct linker {
   frit_job_t *job;
   frit_text_t image;
-  frit_table_t globals;  // to their places in the image
+  frit_table_t globals;       // to their places in the image
+  frit_table_t upper_halves;  // from the place of an AUIPC to the distance that it spans
 } linker_t;
 
 static uint64_t place_of_global(const linker_t *linker, const char *name) {
@@ -73,17 +74,99 @@ static input_t add_object(linker_t *linker, frit_object_t object) {
   return input;
 }
 
+// Puts `width` bits of a value, from bit `from` on, in the word at `place`, from bit `to` on.
+static void patch(linker_t *linker, uint64_t place, uint64_t value, int from, int width, int to) {
+  uint32_t word, mask = UINT32_MAX >> (32 - width) << to;
+  memcpy(&word, linker->image.bytes + place, sizeof word);
+  word = (word & ~mask) | ((uint32_t)(value >> from << to) & mask);
+  memcpy(linker->image.bytes + place, &word, sizeof word);
+}
+
+static bool fits(uint64_t distance, int bits) {
+  return (distance + (UINT64_C(1) << (bits - 1))) >> bits == 0;
+}
+
+static void patch_adrp(linker_t *linker, uint64_t place, uint64_t target) {
+  uint64_t distance = (target >> PAGE_BITS) - (place >> PAGE_BITS);
+  // A Cortex-A53 may misread an ADRP in a page's last two words (erratum 843419), but not an ADR.
+  uint64_t bytes = (target >> PAGE_BITS << PAGE_BITS) - place;
+  if ((place + 8) >> PAGE_BITS != place >> PAGE_BITS && fits(bytes, 21)) {
+    patch(linker, place, 0, 0, 1, 31);
+    distance = bytes;
+  }
+  patch(linker, place, distance, 0, 2, 29);
+  patch(linker, place, distance, 2, 19, 5);
+}
+
+// The lower half of a RISC-V address refers to the instruction that has the upper half.
+static uint64_t *upper_half_at(linker_t *linker, uint64_t place) {
+  void **entry = frit_table_place(linker->job, &linker->upper_halves, &place, sizeof place);
+  if (!*entry) *entry = FRIT_NEW(linker->job, uint64_t, 1);
+  return *entry;
+}
+
+#define KIND(machine, type) (EM_##machine << 16 | R_##machine##_##type)
+
+// Returns false for a kind that it does not know.
+static bool apply(linker_t *linker, uint64_t kind, uint64_t place, uint64_t target) {
+  uint64_t distance = target - place, rounded = distance + 0x800;
+  int scale = 0;
+  switch (kind) {
+    case KIND(X86_64, PC32):
+    case KIND(X86_64, PLT32):
+    case KIND(AARCH64, PREL32):
+      patch(linker, place, distance, 0, 32, 0);
+      return true;
+    case KIND(AARCH64, CALL26):
+    case KIND(AARCH64, JUMP26):
+      if (!fits(distance, 28))
+        frit_fail(linker->job, FRIT_UNSUPPORTED, "the program's native code would exceed 128 MiB");
+      patch(linker, place, distance, 2, 26, 0);
+      return true;
+    case KIND(AARCH64, ADR_PREL_PG_HI21):
+      patch_adrp(linker, place, target);
+      return true;
+    case KIND(AARCH64, LDST128_ABS_LO12_NC):
+      scale++;  // fall through
+    case KIND(AARCH64, LDST64_ABS_LO12_NC):
+      scale++;  // fall through
+    case KIND(AARCH64, LDST32_ABS_LO12_NC):
+      scale++;  // fall through
+    case KIND(AARCH64, LDST16_ABS_LO12_NC):
+      scale++;  // fall through
+    case KIND(AARCH64, LDST8_ABS_LO12_NC):
+    case KIND(AARCH64, ADD_ABS_LO12_NC):
+      patch(linker, place, target, scale, PAGE_BITS - scale, 10);
+      return true;
+    case KIND(RISCV, CALL_PLT):
+      patch(linker, place + 4, distance, 0, 12, 20);  // fall through
+    case KIND(RISCV, PCREL_HI20):
+      patch(linker, place, rounded, 12, 20, 12);
+      *upper_half_at(linker, place) = distance;
+      return true;
+    case KIND(RISCV, PCREL_LO12_I):
+      patch(linker, place, *upper_half_at(linker, target), 0, 12, 20);
+      return true;
+  }
+  return false;
+}
+
+// In two rounds, since a lower half may be laid before its upper one.
 static void relocate(linker_t *linker, const input_t *input, const Elf64_Shdr *table) {
   FRIT_ASSERT(linker->job, input->symbols);
   const Elf64_Rela *relocations = (const Elf64_Rela *)(input->bytes + table->sh_offset);
-  for (size_t i = 0; i < table->sh_size / sizeof(Elf64_Rela); i++) {
-    const Elf64_Rela *relocation = &relocations[i];
-    uint64_t target = place_of(linker, input, &input->symbols[ELF64_R_SYM(relocation->r_info)]);
-    uint64_t type = ELF64_R_TYPE(relocation->r_info);
-    FRIT_ASSERT(linker->job, type == R_X86_64_PC32 || type == R_X86_64_PLT32);
-    uint64_t place = input->places[table->sh_info] + relocation->r_offset;
-    uint32_t distance = (uint32_t)(target + (uint64_t)relocation->r_addend - place);
-    memcpy(linker->image.bytes + place, &distance, sizeof distance);
+  uint64_t machine = ((const Elf64_Ehdr *)input->bytes)->e_machine;
+  for (int round = 0; round < 2; round++) {
+    for (size_t i = 0; i < table->sh_size / sizeof(Elf64_Rela); i++) {
+      const Elf64_Rela *relocation = &relocations[i];
+      uint64_t kind = machine << 16 | ELF64_R_TYPE(relocation->r_info);
+      if ((kind == KIND(RISCV, PCREL_LO12_I)) != round) continue;
+      uint64_t target = place_of(linker, input, &input->symbols[ELF64_R_SYM(relocation->r_info)]);
+      if (!apply(linker, kind, input->places[table->sh_info] + relocation->r_offset,
+                 target + (uint64_t)relocation->r_addend))
+        frit_fail(linker->job, FRIT_INTERNAL, "internal fault: generated code needs relocation %d",
+                  (int)ELF64_R_TYPE(relocation->r_info));
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// Links x86-64 ELF objects into a flat image.
+// Links ELF objects for x86-64, AArch64 or RISC-V into a flat image.
 #ifndef FRIT_EMIT_LINK_H
 #define FRIT_EMIT_LINK_H
 

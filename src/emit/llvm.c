@@ -13,7 +13,22 @@
 #include "emit/emit.h"
 #include "emit/link.h"
 
-static const char triple[] = "x86_64-unknown-linux-gnu";
+// FRIT_BACK_ENDS names those that are linked in.
+#define DEFINE_START(name, architecture) \
+  static void start_##name(void) {       \
+    LLVMInitialize##name##Target();      \
+    LLVMInitialize##name##TargetMC();    \
+    LLVMInitialize##name##AsmPrinter();  \
+  }
+FRIT_BACK_ENDS(DEFINE_START)
+
+static const struct {
+  const char *triple, *processor;
+} systems[] = {
+    [FRIT_X86_64] = {"x86_64-unknown-linux-gnu", "x86-64"},
+    [FRIT_AARCH64] = {"aarch64-unknown-linux-gnu", "generic"},
+    [FRIT_RISCV64] = {"riscv64-unknown-linux-gnu", "generic-rv64"},
+};
 
 enum {
   // Setting a batch up costs about as much as this many instructions.
@@ -50,11 +65,23 @@ static bool has_feature(const frit_processor_t *processor, const char *feature) 
   return false;
 }
 
-static void initialize_llvm(void) {
-  LLVMInitializeX86TargetInfo();
-  LLVMInitializeX86Target();
-  LLVMInitializeX86TargetMC();
-  LLVMInitializeX86AsmPrinter();
+// All at once, since LLVM searches their list without a lock.
+static void list_back_ends(void) {
+#define LIST(name, architecture) LLVMInitialize##name##TargetInfo();
+  FRIT_BACK_ENDS(LIST)
+}
+
+static void start_back_end(frit_job_t *job, const frit_processor_t *processor) {
+#define START(name, architecture) [architecture] = start_##name,
+  static void (*const starts[FRIT_ARCHITECTURE_COUNT])(void) = {FRIT_BACK_ENDS(START)};
+  static pthread_once_t listed = PTHREAD_ONCE_INIT;
+  static pthread_once_t started[] = {PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT};
+  if (!starts[processor->architecture])
+    frit_fail(job, FRIT_UNSUPPORTED,
+              "this build of Frit makes no code for %s; configure it with -DFRIT_CROSS=ON",
+              processor->name);
+  pthread_once(&listed, list_back_ends);
+  pthread_once(&started[processor->architecture], starts[processor->architecture]);
 }
 
 // Code generation changes the module, so each output is made from a new one.
@@ -64,7 +91,7 @@ static LLVMMemoryBufferRef generate(batch_t *batch, LLVMTargetMachineRef machine
   LLVMContextRef context = llvm.context = LLVMContextCreate();
   LLVMContextSetDiscardValueNames(context, true);
   llvm.module = LLVMModuleCreateWithNameInContext("frit", context);
-  LLVMSetTarget(llvm.module, triple);
+  LLVMSetTarget(llvm.module, systems[llvm.processor->architecture].triple);
   LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
   LLVMSetModuleDataLayout(llvm.module, layout);
   LLVMDisposeTargetData(layout);
@@ -87,12 +114,16 @@ static LLVMMemoryBufferRef generate(batch_t *batch, LLVMTargetMachineRef machine
 }
 
 static void compile_batch(batch_t *batch, bool wants_assembly) {
+  const frit_processor_t *processor = batch->llvm.processor;
+  const char *triple = systems[processor->architecture].triple;
   LLVMTargetRef target;
   if (LLVMGetTargetFromTriple(triple, &target, &batch->error)) return;
   // The processor's name only tunes: it would imply features that a virtual machine may hide.
   LLVMTargetMachineRef machine =
-      LLVMCreateTargetMachine(target, triple, "x86-64", batch->llvm.processor->features,
-                              batch->level, LLVMRelocPIC, LLVMCodeModelSmall);
+      LLVMCreateTargetMachine(target, triple, systems[processor->architecture].processor,
+                              processor->features, batch->level, LLVMRelocPIC, LLVMCodeModelSmall);
+  // AArch64 would use this other selector for cold code.
+  LLVMSetTargetMachineGlobalISel(machine, false);
   batch->object = generate(batch, machine, LLVMObjectFile);
   if (wants_assembly && !batch->error) batch->assembly = generate(batch, machine, LLVMAssemblyFile);
   LLVMDisposeTargetMachine(machine);
@@ -141,7 +172,8 @@ static void prepare_batch(const compilation_t *c, batch_t *batch) {
   const frit_processor_t *processor = &c->program->processor;
   batch->llvm = (frit_llvm_t){.processor = processor,
                               .symbols = c->symbols,
-                              .has_mask_registers = has_feature(processor, "+avx512f"),
+                              .has_mask_registers = has_feature(processor, "+avx512f") ||
+                                                    processor->architecture == FRIT_RISCV64,
                               .slots = FRIT_NEW(job, frit_llvm_slot_t, room),
                               .values = FRIT_NEW(job, LLVMValueRef, room),
                               .types = FRIT_NEW(job, LLVMTypeRef, room)};
@@ -189,13 +221,13 @@ frit_image_t frit_emit_native(const frit_loop_t *loop, frit_text_t *listing) {
   const frit_processor_t *processor = &program->processor;
   frit_job_t *job = program->job;
   // Without these, fused multiply-adds and rounding would be calls into a library.
-  if (!has_feature(processor, "+avx2") || !has_feature(processor, "+fma"))
+  if (processor->architecture == FRIT_X86_64 &&
+      !(has_feature(processor, "+avx2") && has_feature(processor, "+fma")))
     frit_fail(job, FRIT_UNSUPPORTED,
               "native code needs an x86-64 processor with AVX2 and FMA, which %s is not; "
               "use the vm target",
               processor->name);
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, initialize_llvm);
+  start_back_end(job, processor);
 
   compilation_t c = {.program = program, .listing = listing};
   c.symbols = FRIT_NEW(job, const char *, program->functions.count);

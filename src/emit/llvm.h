@@ -13,6 +13,7 @@ typedef struct frit_llvm_slot {
   LLVMValueRef value;
   LLVMBasicBlockRef home;               // where the value was made
   LLVMValueRef extra;                   // a mask's wide form, or where the counter of a `for` stops
+  LLVMValueRef bits;                    // a mask as an integer, for accesses on AArch64
   LLVMBasicBlockRef head, other, exit;  // of a marker that opens a block
 } frit_llvm_slot_t;
 

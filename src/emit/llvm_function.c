@@ -38,6 +38,12 @@ static void define(frit_llvm_t *llvm, frit_value_t value, LLVMValueRef translati
   if (llvm->has_mask_registers || value->type.dtype != FRIT_I1 || lanes <= 1 ||
       LLVMIsConstant(translation))
     return;
+  // Made here, outside the loops that use it, where it then takes no vector register.
+  if (llvm->processor->architecture == FRIT_AARCH64)
+    slot->bits = LLVMBuildFreeze(
+        llvm->builder,
+        LLVMBuildBitCast(llvm->builder, translation, frit_llvm_integer_type(llvm, lanes, 1), ""),
+        "");
   int bits = FRIT_MAX(8, FRIT_MIN(64, 8 * llvm->processor->vector_bytes / lanes));
   slot->extra =
       LLVMBuildSExt(llvm->builder, translation, frit_llvm_integer_type(llvm, bits, lanes), "");
@@ -282,7 +288,21 @@ static LLVMValueRef mask_bits(frit_llvm_t *llvm, frit_value_t mask) {
   return LLVMBuildZExtOrBitCast(llvm->builder, bits, llvm->i64, "");
 }
 
-static LLVMValueRef dot(frit_llvm_t *llvm, frit_value_t value) {
+static LLVMValueRef neon_dot(frit_llvm_t *llvm, frit_value_t value) {
+  bool is_float = value->immediate == FRIT_BF16;
+  const char *name = is_float                      ? "llvm.aarch64.neon.bfdot"
+                     : value->immediate == FRIT_I8 ? "llvm.aarch64.neon.sdot"
+                                                   : "llvm.aarch64.neon.usdot";
+  LLVMTypeRef parts = is_float ? LLVMVectorType(LLVMBFloatTypeInContext(llvm->context), 8)
+                               : LLVMVectorType(llvm->i8, 16);
+  return frit_llvm_intrinsic(
+      llvm, name, FRIT_LLVM_TYPES(frit_llvm_type(llvm, value->type), parts),
+      FRIT_LLVM_VALUES(operand(llvm, value, 0),
+                       LLVMBuildBitCast(llvm->builder, operand(llvm, value, 1), parts, ""),
+                       LLVMBuildBitCast(llvm->builder, operand(llvm, value, 2), parts, "")));
+}
+
+static LLVMValueRef x86_dot(frit_llvm_t *llvm, frit_value_t value) {
   bool is_wide = value->type.lanes == 16, only_multiplies = value->immediate == FRIT_I16;
   const char *name = is_wide ? "llvm.x86.avx512.vpdpbusd.512" : "llvm.x86.avx512.vpdpbusd.256";
   if (value->immediate == FRIT_BF16) name = "llvm.x86.avx512bf16.dpbf16ps.512";
@@ -331,7 +351,7 @@ static LLVMValueRef translate_instruction(frit_llvm_t *llvm, frit_value_t value)
     case FRIT_LOOP_MASK_BITS:
       return mask_bits(llvm, value->operands[0]);
     case FRIT_LOOP_DOT:
-      return dot(llvm, value);
+      return (llvm->processor->architecture == FRIT_X86_64 ? x86_dot : neon_dot)(llvm, value);
     case FRIT_LOOP_OFFSET:
       return offset(llvm, operand(llvm, value, 0), operand(llvm, value, 1));
     case FRIT_LOOP_READ:
@@ -386,7 +406,10 @@ static LLVMValueRef translate_instruction(frit_llvm_t *llvm, frit_value_t value)
 }
 
 static void set_attributes(const frit_llvm_t *llvm) {
-  LLVMAddTargetDependentFunctionAttr(llvm->target, "tune-cpu", llvm->processor->name);
+  const char *name = llvm->processor->name;
+  // These name a set of instructions, and no core.
+  if (strncmp(name, "armv", 4) != 0 && strncmp(name, "rv64", 4) != 0)
+    LLVMAddTargetDependentFunctionAttr(llvm->target, "tune-cpu", name);
   // Without these, LLVM splits 512-bit vectors in two on some processors.
   LLVMAddTargetDependentFunctionAttr(llvm->target, "prefer-vector-width", "512");
   LLVMAddTargetDependentFunctionAttr(llvm->target, "min-legal-vector-width", "512");

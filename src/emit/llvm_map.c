@@ -90,11 +90,13 @@ static LLVMValueRef first_if_beyond(const map_t *m, LLVMValueRef a, LLVMValueRef
   return choose(m, compare_floats(m, beyond, a, b), a, b);
 }
 
-// LLVM's own minimum and maximum take about twice as many instructions.
+// On x86, LLVM's own minimum and maximum take about twice as many instructions.
 static LLVMValueRef float_extreme(const map_t *m) {
   LLVMBuilderRef builder = m->builder;
   LLVMValueRef a = m->x[0], b = m->x[1];
   bool is_max = m->value->op == FRIT_OP_MAX;
+  if (m->llvm->processor->architecture != FRIT_X86_64)
+    return call(m, is_max ? "llvm.maximum" : "llvm.minimum", FRIT_LLVM_VALUES(a, b));
   uint64_t sign = UINT64_C(1) << (m->bits - 1), bound;
   if (frit_loop_is_constant(m->value->operands[1], &bound)) {
     if (isnan(frit_scalar_to_double(m->type.dtype, bound))) return b;
@@ -172,10 +174,14 @@ static LLVMValueRef rotate(const map_t *m, frit_value_t left, frit_value_t right
                 call(m, "llvm.fshl", FRIT_LLVM_VALUES(x, x, amount)), uniform(m, 0));
 }
 
-// LLVM's saturating conversion would go lane by lane.
+// LLVM's saturating conversion would go lane by lane, unless it is one instruction.
 static LLVMValueRef float_to_integer(const map_t *m) {
   frit_loop_type_t to = m->value->type;
   bool is_signed = frit_dtype_kind(to.dtype) == FRIT_KIND_SIGNED;
+  if (m->llvm->processor->architecture != FRIT_X86_64 && frit_dtype_bits(to.dtype) == m->bits)
+    return frit_llvm_intrinsic(m->llvm, is_signed ? "llvm.fptosi.sat" : "llvm.fptoui.sat",
+                               FRIT_LLVM_TYPES(frit_llvm_type(m->llvm, to), LLVMTypeOf(m->x[0])),
+                               FRIT_LLVM_VALUES(m->x[0]));
   int magnitude_bits = frit_dtype_bits(to.dtype) - is_signed;
   uint64_t highest = UINT64_MAX >> (64 - magnitude_bits);
   double limit = ldexp(1, magnitude_bits);

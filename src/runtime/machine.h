@@ -4,7 +4,7 @@
 
 #include <fenv.h>
 
-#include "frit/runtime.h"
+#include "base/processor.h"
 
 // As modules name it.
 #if defined(__x86_64__)
@@ -22,6 +22,7 @@ typedef uint64_t frit_features_t;
 
 // As LLVM spells it, or NULL past the last.
 const char *frit_feature_name(int number);
+frit_architecture_t frit_feature_architecture(int number);
 // The number of the first name in a list with commas between, or -1 if that is unknown. Moves the
 // list past it.
 int frit_feature_next(const char **list);
@@ -31,8 +32,8 @@ frit_features_t frit_machine_features(void);
 int frit_machine_cores(void);
 int64_t frit_machine_nanoseconds(void);
 
-#ifdef __x86_64__
-typedef unsigned frit_float_mode_t;
+#if defined(__x86_64__) || defined(__aarch64__)
+typedef unsigned long frit_float_mode_t;
 #else
 typedef fenv_t frit_float_mode_t;
 #endif
@@ -45,7 +46,9 @@ static inline void frit_machine_pause(void) {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
-  __asm__ volatile("isb");
+  __asm__ volatile("isb");  // `yield` does nothing on most cores
+#elif defined(__riscv)
+  __asm__ volatile(".4byte 0x0100000f");  // `pause`, which older assemblers lack; else a fence
 #endif
 }
 
