@@ -14,6 +14,7 @@ from program import REGISTRY, Draw, Program, Tensor, Tree
 TYPES: dict[str, tuple[Any, Any]] = {
     "f32": (np.float32, np.float32),
     "bf16": (jnp.bfloat16, np.float32),
+    "f16": (np.float16, np.float32),
     "int8": (np.int8, np.int32),
 }
 STREAMED_BYTES = 1 << 27  # of weights: several times any last-level cache that two cores have
@@ -82,13 +83,13 @@ def matvec_int4(draw: Draw) -> Program:
     return Program(function, (draw.normal(8192),), weights, work=work)
 
 
-for kind in TYPES:
+for kind in "f32", "bf16", "int8":
     for left, right in product(("mk", "km") if kind == "f32" else ("mk",), ("kn", "nk")):
         REGISTRY[f"peak/matmul_{kind}_{left}_{right}"] = partial(matmul, kind, left, right)
     results = ["forward"] + ["input_gradient", "kernel_gradient"] * (kind == "f32")
     for layout, result in product([("NHWC", "HWIO"), ("NCHW", "OIHW")], results):
         name = f"peak/conv_{kind}_{layout[0].lower()}_{result}"
         REGISTRY[name] = partial(convolution, kind, layout, result)
-    for axes in "kn", "nk":
-        REGISTRY[f"peak/matvec_{kind}_{axes}"] = partial(matvec, kind, axes)
+for kind, axes in product(TYPES, ("kn", "nk")):
+    REGISTRY[f"peak/matvec_{kind}_{axes}"] = partial(matvec, kind, axes)
 REGISTRY["peak/matvec_int4_nk"] = matvec_int4

@@ -22,12 +22,14 @@ static const double MANY_TILES = 64, LONG_TILE = 50000, FEW_TILES_LOSS = 0.01;
 typedef struct sizes {
   int64_t batch, other, alone;  // `alone` is for a function's only symbol
 } sizes_t;
-static const sizes_t CASES[] = {{8, 64, 32}, {1, 128, 1}, {32, 1024, 4096}};
+static const sizes_t CASES[] = {{8, 64, 32}, {1, 128, 1}, {128, 1024, 4096}};
 
 // A buffer as one stage touches it.
 typedef struct traffic {
-  double bytes;                           // over the whole grid
-  double byte_cycles;                     // when it is not in this core's caches
+  double bytes;        // over the whole grid
+  double byte_cycles;  // when it is not in this core's caches
+  double cold_cycles;  // more for each byte, the first time that a core reads it
+  bool is_prefetched;
   unsigned axes;                          // of the grid, that split it
   double unit_bytes[FRIT_PLAN_MAX_GRID];  // from one unit to the next, along each of those
   int first, last;                        // the stages between which it is in scratch, or -1
@@ -38,6 +40,7 @@ typedef struct model {
   const frit_plan_t *plan;
   const frit_dispatch_t *dispatch;
   sizes_t sizes;
+  bool has_one_symbol;
   double units[FRIT_PLAN_MAX_GRID];
   double *points;  // of each stage
   FRIT_LIST(traffic_t) traffic;
@@ -47,7 +50,7 @@ static int64_t symbol_value(void *context, frit_index_t symbol) {
   const model_t *model = context;
   const frit_graph_function_t *function = model->plan->function;
   bool is_leading = function->symbols.items[symbol->number].axis == 0;
-  if (function->symbols.count == 1)
+  if (model->has_one_symbol)
     return is_leading ? model->sizes.alone : FRIT_MAX(model->sizes.alone, model->sizes.other);
   return is_leading ? model->sizes.batch : model->sizes.other;
 }
@@ -63,6 +66,10 @@ static double elements(const model_t *model, frit_shape_t shape, uint64_t axes) 
   return count;
 }
 
+static double byte_cycles(const frit_plan_t *plan, double bytes) {
+  return 2 * bytes > (double)plan->processor->l3_bytes ? MEMORY_BYTE : L3_BYTE;
+}
+
 // `varies` has the stage's axes along which it touches the buffer.
 static traffic_t touch(const model_t *model, int place, const frit_buffer_t *buffer,
                        uint64_t varies, frit_index_t address) {
@@ -71,8 +78,7 @@ static traffic_t touch(const model_t *model, int place, const frit_buffer_t *buf
   traffic_t traffic = {size * FRIT_MIN(elements(model, buffer->shape, FRIT_ALL_AXES),
                                        elements(model, dispatch->stages[place]->domain, varies)),
                        .first = -1, .last = -1};
-  traffic.byte_cycles =
-      2 * traffic.bytes > (double)model->plan->processor->l3_bytes ? MEMORY_BYTE : L3_BYTE;
+  traffic.byte_cycles = byte_cycles(model->plan, traffic.bytes);
   for (int g = 0; g < dispatch->rank; g++) {
     frit_share_t share = dispatch->grid[g].shares[place];
     if (share.axis < 0 || !(varies & FRIT_AXIS(share.axis))) continue;
@@ -103,6 +109,14 @@ static void describe_traffic(model_t *model) {
                                 frit_buffer_address(model->plan, read->buffer, read->access.at));
       traffic.is_cached = earlier >= 0;
       if (is_packed && stage->panel && i == stage->reads.count - 1) traffic.byte_cycles *= UNHIDDEN;
+      traffic.is_prefetched = read->node == stage->prefetched;
+      // Between two calls' reads of a weight, all the others go through the caches.
+      const frit_block_t *block = stage->step->block;
+      if (!read->buffer->block->depth && block->depth && !block->repeats &&
+          model->plan->constant_bytes > (double)model->plan->processor->l2_bytes)
+        traffic.cold_cycles =
+            FRIT_MAX(0, byte_cycles(model->plan, model->plan->constant_bytes) -
+                            traffic.byte_cycles - model->points[s] * stage->cycles / traffic.bytes);
       for (; earlier >= 0; earlier--)
         if (buffers.items[earlier] == read->buffer && model->traffic.items[earlier].first >= 0)
           model->traffic.items[earlier].last = s;
@@ -122,9 +136,23 @@ static void describe_traffic(model_t *model) {
   }
 }
 
+// Those of several arguments may have been found equal.
+static bool has_one_symbol(const frit_graph_function_t *function) {
+  frit_index_t found = NULL;
+  for (int i = 0; function->symbols.count > 1 && i < function->arguments.count; i++) {
+    frit_shape_t shape = function->arguments.items[i].shape;
+    for (int axis = 0; axis < shape.rank; axis++) {
+      if (!shape.dims[axis]->has_symbol) continue;
+      if (found && found != shape.dims[axis]) return false;
+      found = shape.dims[axis];
+    }
+  }
+  return true;
+}
+
 static model_t create_model(const frit_plan_t *plan, const frit_dispatch_t *dispatch,
                             sizes_t sizes) {
-  model_t model = {plan, dispatch, sizes,
+  model_t model = {plan, dispatch, sizes, has_one_symbol(plan->function),
                    .points = FRIT_NEW(plan->graph->job, double, dispatch->stage_count)};
   for (int g = 0; g < dispatch->rank; g++) model.units[g] = extent(&model, dispatch->grid[g].units);
   for (int s = 0; s < dispatch->stage_count; s++)
@@ -203,24 +231,26 @@ static double model_cycles(const model_t *model, const double *tile) {
       growth[traffic->first] += bytes;
       growth[traffic->last + 1] -= bytes;
     }
-    if (traffic->is_cached || is_local) {
-      cached += bytes;
-      continue;
-    }
     double run = 1;  // of tiles that touch the same part
     for (int g = 0; g < dispatch->rank; g++)
       run = traffic->axes & split & 1U << g ? 1 : run * ceil(model->units[g] / tile[g]);
+    double once = bytes / FRIT_MIN(run, ceil(tiles / processor->cores));
+    each += once * traffic->cold_cycles;
+    if (traffic->is_cached || (is_local && traffic->cold_cycles <= 0)) {
+      cached += bytes;
+      continue;
+    }
     if (run > 1) {
       shared += bytes;
       shared_always += bytes * traffic->byte_cycles;
-      shared_once += bytes * traffic->byte_cycles / FRIT_MIN(run, ceil(tiles / processor->cores));
+      shared_once += once * traffic->byte_cycles;
     } else {
       each += bytes * traffic->byte_cycles;
       double length = INFINITY;  // of the consecutive runs that the tile cuts it into
       for (int g = 0; g < dispatch->rank; g++)
         if (traffic->axes & split & 1U << g)
           length = FRIT_MIN(length, tile[g] * traffic->unit_bytes[g]);
-      each += RUN_START * bytes / length;
+      if (!traffic->is_prefetched) each += RUN_START * bytes / length;
     }
   }
   for (int s = 0; s < dispatch->stage_count; s++) {
@@ -247,9 +277,13 @@ typedef struct search {
 
 static double cycles(const search_t *search, const double *tile) {
   if (search->model_count == 1) return model_cycles(&search->models[0], tile);
-  double product = 1;
-  for (int i = 0; i < search->model_count; i++) product *= model_cycles(&search->models[i], tile);
-  return pow(product, 1.0 / search->model_count);
+  // However small the sizes, a call reads all its weights, beside which a launch counts for little.
+  const frit_plan_t *plan = search->models[0].plan;
+  double least = plan->constant_bytes * MEMORY_BYTE / FRIT_MAX(1, plan->call->steps.count),
+         product = 1;
+  for (int i = 0; i < search->model_count; i++)
+    product *= least + model_cycles(&search->models[i], tile);
+  return pow(product, 1.0 / search->model_count) - least;
 }
 
 // The units that hold a whole number of vectors for the busiest stage with lanes along the axis.
