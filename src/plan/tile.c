@@ -24,6 +24,8 @@ typedef struct sizes {
 } sizes_t;
 static const sizes_t CASES[] = {{8, 64, 32}, {1, 128, 1}, {128, 1024, 4096}};
 
+enum { USUAL_TRAFFIC = 64 };  // is kept on the stack, since each attempt to merge makes a model
+
 // A buffer as one stage touches it.
 typedef struct traffic {
   double bytes;        // over the whole grid
@@ -34,6 +36,7 @@ typedef struct traffic {
   double unit_bytes[FRIT_PLAN_MAX_GRID];  // from one unit to the next, along each of those
   int first, last;                        // the stages between which it is in scratch, or -1
   bool is_cached;                         // the tile has touched it already
+  const frit_buffer_t *buffer;
 } traffic_t;
 
 typedef struct model {
@@ -77,7 +80,7 @@ static traffic_t touch(const model_t *model, int place, const frit_buffer_t *buf
   double size = (double)frit_dtype_size(buffer->dtype);
   traffic_t traffic = {size * FRIT_MIN(elements(model, buffer->shape, FRIT_ALL_AXES),
                                        elements(model, dispatch->stages[place]->domain, varies)),
-                       .first = -1, .last = -1};
+                       .first = -1, .last = -1, .buffer = buffer};
   traffic.byte_cycles = byte_cycles(model->plan, traffic.bytes);
   for (int g = 0; g < dispatch->rank; g++) {
     frit_share_t share = dispatch->grid[g].shares[place];
@@ -94,14 +97,13 @@ static traffic_t touch(const model_t *model, int place, const frit_buffer_t *buf
 static void describe_traffic(model_t *model) {
   frit_job_t *job = model->plan->graph->job;
   const frit_dispatch_t *dispatch = model->dispatch;
-  FRIT_LIST(const frit_buffer_t *) buffers = {0};
   for (int s = 0; s < dispatch->stage_count; s++) {
     const frit_stage_t *stage = dispatch->stages[s];
-    int first_of_stage = buffers.count;
+    int first_of_stage = model->traffic.count;
     for (int i = 0; i < stage->reads.count; i++) {
       const frit_read_t *read = &stage->reads.items[i];
-      int earlier = buffers.count - 1;
-      while (earlier >= 0 && buffers.items[earlier] != read->buffer) earlier--;
+      int earlier = model->traffic.count - 1;
+      while (earlier >= 0 && model->traffic.items[earlier].buffer != read->buffer) earlier--;
       if (earlier >= first_of_stage) continue;
 
       bool is_packed = read->buffer->producer && read->buffer->producer->is_pack;
@@ -118,10 +120,10 @@ static void describe_traffic(model_t *model) {
             FRIT_MAX(0, byte_cycles(model->plan, model->plan->constant_bytes) -
                             traffic.byte_cycles - model->points[s] * stage->cycles / traffic.bytes);
       for (; earlier >= 0; earlier--)
-        if (buffers.items[earlier] == read->buffer && model->traffic.items[earlier].first >= 0)
+        if (model->traffic.items[earlier].buffer == read->buffer &&
+            model->traffic.items[earlier].first >= 0)
           model->traffic.items[earlier].last = s;
       FRIT_PUSH(job, model->traffic, traffic);
-      FRIT_PUSH(job, buffers, read->buffer);
     }
     for (int i = 0; i < stage->count; i++) {
       uint64_t kept = FRIT_AXIS(stage->kept_rank) - 1;
@@ -131,7 +133,6 @@ static void describe_traffic(model_t *model) {
           dispatch->stage_count > 1 && frit_dispatch_contains(dispatch, stage->outputs[i]);
       traffic.first = traffic.last = s;
       FRIT_PUSH(job, model->traffic, traffic);
-      FRIT_PUSH(job, buffers, stage->outputs[i]);
     }
   }
 }
@@ -150,9 +151,13 @@ static bool has_one_symbol(const frit_graph_function_t *function) {
   return true;
 }
 
-static model_t create_model(const frit_plan_t *plan, const frit_dispatch_t *dispatch,
-                            sizes_t sizes) {
-  model_t model = {plan, dispatch, sizes, has_one_symbol(plan->function),
+static model_t create_model(const frit_plan_t *plan, const frit_dispatch_t *dispatch, sizes_t sizes,
+                            traffic_t *room) {
+  model_t model = {plan,
+                   dispatch,
+                   sizes,
+                   has_one_symbol(plan->function),
+                   .traffic = {room, 0, USUAL_TRAFFIC},
                    .points = FRIT_NEW(plan->graph->job, double, dispatch->stage_count)};
   for (int g = 0; g < dispatch->rank; g++) model.units[g] = extent(&model, dispatch->grid[g].units);
   for (int s = 0; s < dispatch->stage_count; s++)
@@ -337,8 +342,9 @@ bool frit_dispatch_has_symbols(const frit_dispatch_t *dispatch) {
 void frit_choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch) {
   order_grid(dispatch);
   search_t search = {.model_count = frit_dispatch_has_symbols(dispatch) ? FRIT_COUNT_OF(CASES) : 1};
+  traffic_t room[FRIT_COUNT_OF(CASES)][USUAL_TRAFFIC];
   for (int i = 0; i < search.model_count; i++)
-    search.models[i] = create_model(plan, dispatch, CASES[i]);
+    search.models[i] = create_model(plan, dispatch, CASES[i], room[i]);
   const double *units = search.models[search.model_count - 1].units;
   double tile[FRIT_PLAN_MAX_GRID] = {0}, parts[FRIT_PLAN_MAX_GRID], steps[FRIT_PLAN_MAX_GRID];
   for (int g = 0; g < dispatch->rank; g++) {
