@@ -119,11 +119,12 @@ frit_module_t *frit_cache_load(const char *entry) {
   return module;
 }
 
-// An entry, or a temporary file that was left by a process that was killed. Nothing else is
-// removed.
+// An entry, what the Vulkan driver keeps, or a temporary file of either that was left by a process
+// that was killed. Nothing else is removed.
 static int is_ours(const struct dirent *file) {
-  return strspn(file->d_name, "0123456789abcdef") == KEY_DIGITS &&
-         strncmp(file->d_name + KEY_DIGITS, suffix, strlen(suffix)) == 0;
+  size_t digits = strspn(file->d_name, "0123456789abcdef");
+  const char *wanted = digits == KEY_DIGITS ? suffix : digits == KEY_DIGITS / 2 ? ".vulkan" : NULL;
+  return wanted && strncmp(file->d_name + digits, wanted, strlen(wanted)) == 0;
 }
 
 typedef struct use {

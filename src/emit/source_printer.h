@@ -68,7 +68,7 @@ frit_piece_t frit_source_macro(frit_printer_t *printer, const char *name, frit_s
                                frit_loop_type_t result, int count, const frit_piece_t *operands);
 // Likewise for expressions, of which the plain one is for a lane.
 frit_piece_t frit_source_apply(frit_printer_t *printer, const char *name, frit_spelling_t spelling,
-                               frit_dtype_t result, int count, const frit_piece_t *operands);
+                               frit_dtype_t dtype, int count, const frit_piece_t *operands);
 // As C converts it.
 frit_piece_t frit_source_cast(frit_printer_t *printer, frit_piece_t piece, frit_dtype_t dtype);
 

@@ -108,6 +108,8 @@ static void the_least_recently_used_go_first(void **state) {
   size_t length;
   frit_module_bytes(session.module, &length);
   close(creat(path_of("notes.frit"), 0600));
+  close(creat(path_of("0123456789abcdef.vulkan"), 0600));
+  utimensat(AT_FDCWD, path_of("0123456789abcdef.vulkan"), (struct timespec[]){{0}, {0}}, 0);
   for (int i = 1; i <= 3; i++) {
     frit_cache_store(folder, entry(i), session.module, FRIT_CACHE_LIMITS);
     utimensat(AT_FDCWD, entry(i), (struct timespec[]){{i}, {i}}, 0);
@@ -225,6 +227,7 @@ static void processes_share_a_folder(void **state) {
 static bool is_disk_full;
 
 // Takes the place of libc's for the code under test.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 ssize_t write(int file, const void *bytes, size_t length) {
   return syscall(SYS_write, file, bytes, is_disk_full ? length / 2 : length);
 }
