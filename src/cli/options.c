@@ -38,6 +38,8 @@ enum {
   X(PARAMETERS, "parameters", "FILE", ALL & ~CHECK, "weights, as safetensors")                    \
   X(SIZE, "size", "NAME=N|NAME<=N", ALL & ~CHECK, "fixes or bounds a dynamic dimension")          \
   X(TRIPLE, "triple", "T", COMPILE | INSPECT, "another system, such as aarch64-linux-gnu")        \
+  X(HOST_CALLS, "host-calls", "TARGET,...", COMPILE | INSPECT,                                    \
+    "custom calls that an application serves")                                                    \
   X(STRIP, "strip", NULL, COMPILE, "leave the source out of the module")                          \
   X(INPUT, "input", "TENSOR", CALLS, "the next input")                                            \
   X(OUTPUT, "output", "@FILE", CALLS, "saves the next result: as .npy, or raw in a .bin")         \
@@ -162,6 +164,9 @@ static void take_flag(cli_command_t *command, cli_options_t *options, flag_t fla
       break;
     case FLAG_TRIPLE:
       options->compile.triple = value;
+      break;
+    case FLAG_HOST_CALLS:
+      options->compile.host_targets = value;
       break;
     case FLAG_SIZE:
       options->compile.sizes = options->compile.sizes

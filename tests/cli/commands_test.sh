@@ -95,6 +95,10 @@ fi
 
 prints 'input 0: 3xi32' inspect m.frit --function=negate --size=0.0=3
 prints 'for vulkan' inspect m.frit --target=vulkan
+sed 's/stablehlo.negate %x : \(.*\)/stablehlo.custom_call @mine(%x) : (\1) -> \1/; s/?/2/g' \
+  scale.mlir >custom.mlir
+prints '^$' compile custom.mlir --host-calls=other,mine -o custom.frit
+refuses 1 'needs a handler for the custom call @mine' run custom.frit "${inputs[@]}"
 
 # Generated C, from a module.
 prints '^$' compile m.frit --function=main --parameters=w.safetensors --target=c -o model.c
