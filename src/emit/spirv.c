@@ -248,10 +248,10 @@ static spv_t write_main(frit_spirv_t *s) {
   spv_t tile = s->values[0].lanes[0] = number_tile(s), launch = load_launch(s);
   s->zero = OP(CompositeExtract, s->u32, launch, ZERO);
   s->thread = s->values[1].lanes[0] = number_thread(s);
+  load_arguments(s, OP(CompositeExtract, s->address, launch, ARGUMENTS));
   spv_t exit = frit_spirv_id(s, 0);
   frit_spirv_branch(s, TEST(ULessThan, tile, OP(CompositeExtract, s->u32, launch, TILES)), exit,
                     exit);
-  load_arguments(s, OP(CompositeExtract, s->address, launch, ARGUMENTS));
   for (int i = 0; i < s->kernel->count; i++) translate(s, s->kernel->instructions[i]);
   if (has(s, FRIT_LOOP_FOR) || has(s, FRIT_LOOP_WHILE))
     check_turns(s, OP(CompositeExtract, s->address, launch, ALARM));

@@ -170,6 +170,10 @@ static spv_t convert(const map_t *m, frit_dtype_t to) {
   if (to == FRIT_I1) return TEST(INotEqual, x, like(m, 0));
   if (frit_dtype_is_float(to))
     return m->is_signed ? OP(ConvertSToF, type, x) : OP(ConvertUToF, type, x);
+  // Mesa 22 compares the result of this SConvert with a constant wrongly.
+  if (m->dtype == FRIT_I32 && frit_dtype_size(to) == 8)
+    return bitcast(
+        s, OP(CompositeConstruct, s->address, x, BINARY(ShiftRightArithmetic, x, U32(31))), type);
   return m->is_signed && type != m->type ? OP(SConvert, type, x) : resize(s, x, type);
 }
 

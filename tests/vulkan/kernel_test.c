@@ -124,6 +124,18 @@ static void accesses_touch_their_lanes_alone(void **state) {
       check_copies((copy_t){types[i], route});
 }
 
+static void build_widened(const test_kernel_t *k) {
+  frit_value_t x = frit_loop_convert(k->loop, test_linear(k->loop, k->index, 1, -100), FRIT_I64);
+  put(k, APPLY(LT, x, frit_loop_i64(k->loop, 0)));
+}
+
+static void a_widened_integer_keeps_its_sign(void **state) {
+  (void)state;
+  bool found[COUNT] = {0};
+  run(build_widened, NULL, BUFFER(found), (test_buffer_t){0});
+  for (int i = 0; i < COUNT; i++) assert_int_equal(found[i], i < 100);
+}
+
 // Control flow.
 
 // Collatz's steps, summed over the numbers up to the thread's, and how many of them were odd.
@@ -250,6 +262,7 @@ static void atomics_lose_nothing(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(accesses_touch_their_lanes_alone),
+      cmocka_unit_test(a_widened_integer_keeps_its_sign),
       cmocka_unit_test(threads_go_their_own_ways),
       cmocka_unit_test(exchanges_reach_across_subgroups),
       cmocka_unit_test(barriers_order_both_memories),
