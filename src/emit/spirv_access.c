@@ -152,26 +152,32 @@ static place_t place_of(frit_spirv_t *s, const access_t *a, int lane, int stride
   return (place_t){pointer, (int64_t)bytes / stride};
 }
 
-static spv_t index_of(frit_spirv_t *s, const access_t *a, int lane, int stride) {
-  place_t place = place_of(s, a, lane, stride);
-  spv_t index = BINARY(ShiftRightArithmetic, place.pointer, U32(__builtin_ctz((unsigned)stride)));
-  return place.index ? BINARY(IAdd, index, U32(place.index)) : index;
+static spv_t moved(frit_spirv_t *s, spv_t index, int64_t count) {
+  return count ? BINARY(IAdd, index, U32(count)) : index;
+}
+
+// It rounds down, since a place may be negative until its constant is added.
+static spv_t divided(frit_spirv_t *s, spv_t index, int power) {
+  return power == 1 ? index
+                    : BINARY(ShiftRightArithmetic, index, U32(__builtin_ctz((unsigned)power)));
 }
 
 // Of a piece, which is a `type`.
 static spv_t pointer_to(frit_spirv_t *s, const access_t *a, int lane, spv_t type) {
   int bytes = a->piece * a->size;
+  place_t place = place_of(s, a, lane, bytes);
   if (is_on_device(a->base)) {
     if (bytes == 1) frit_spirv_need(s, SpvCapabilityStorageBuffer8BitAccess);
     if (bytes == 2) frit_spirv_need(s, SpvCapabilityStorageBuffer16BitAccess);
-    place_t place = place_of(s, a, lane, bytes);
     return frit_spirv_device_pointer(s, place.pointer, type, bytes, place.index);
   }
   const frit_spirv_value_t *array = &s->values[a->base->number];
-  spv_t index = index_of(s, a, lane, bytes), result = TYPE(Pointer, SpvStorageClassWorkgroup, type);
-  if (a->piece == array->width) return OP(AccessChain, result, array->variable, index);
-  return OP(AccessChain, result, array->variable, BINARY(UDiv, index, U32(array->width)),
-            BINARY(UMod, index, U32(array->width)));
+  int parts = array->width / a->piece;
+  spv_t index = moved(s, divided(s, place.pointer, bytes), place.index % parts);
+  spv_t path[] = {array->variable, moved(s, divided(s, index, parts), place.index / parts),
+                  parts > 1 ? BINARY(BitwiseAnd, index, U32(parts - 1)) : 0};
+  return frit_spirv_op(s, s->part, SpvOpAccessChain, TYPE(Pointer, SpvStorageClassWorkgroup, type),
+                       parts > 1 ? 3 : 2, path);
 }
 
 // Accesses. Under Vulkan's memory model, a barrier orders only those that are not private.
@@ -192,7 +198,8 @@ static spv_t to_stored(frit_spirv_t *s, const access_t *a, int lane) {
 }
 
 static spv_t read_table(frit_spirv_t *s, const access_t *a, int lane) {
-  spv_t at = index_of(s, a, lane, 1), words[2], type = unsigned_type(s, a->size);
+  place_t place = place_of(s, a, lane, 1);
+  spv_t at = moved(s, place.pointer, place.index), words[2], type = unsigned_type(s, a->size);
   for (int i = 0; i < (a->size > WORD ? 2 : 1); i++) {
     spv_t index = OP(ExtInst, s->u32, s->glsl, GLSLstd450UMin, U32(a->base->length / WORD),
                      BINARY(IAdd, BINARY(UDiv, at, U32(WORD)), U32(i)));

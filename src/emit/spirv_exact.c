@@ -64,11 +64,26 @@ static spv_t refined(frit_spirv_t *s, frit_dtype_t dtype, spv_t rough, spv_t fac
   return corrected(s, dtype, rough, BINARY(FDiv, rest, slope));
 }
 
-// Vulkan promises nothing for a divisor whose reciprocal is subnormal.
+// `scale` if `a` is so small that a residual might underflow, or else 1.
+static spv_t raising(frit_spirv_t *s, frit_dtype_t dtype, spv_t a, double scale) {
+  spv_t tiny = number(s, dtype, ldexp(0.5, -frit_float_format(dtype)->bias / 2));
+  return choose(s, TEST(FOrdLessThan, magnitude(s, a), tiny), number(s, dtype, scale),
+                number(s, dtype, 1));
+}
+
+// Vulkan promises nothing where the divisor or its reciprocal is subnormal.
 static spv_t quotient(frit_spirv_t *s, frit_dtype_t dtype, const spv_t *x) {
-  spv_t shrinks = is_huge(s, dtype, x[1]);
-  spv_t a = scaled_if(s, dtype, shrinks, x[0], 0.25), b = scaled_if(s, dtype, shrinks, x[1], 0.25);
+  spv_t scale =
+      choose(s, is_huge(s, dtype, x[1]), number(s, dtype, 0.25), raising(s, dtype, x[1], 0x1p60));
+  spv_t a = BINARY(FMul, x[0], scale), b = BINARY(FMul, x[1], scale);
   return refined(s, dtype, BINARY(FDiv, a, b), b, a, b);
+}
+
+static spv_t root(frit_spirv_t *s, frit_dtype_t dtype, spv_t x) {
+  spv_t a = BINARY(FMul, x, raising(s, dtype, x, 0x1p60));
+  spv_t rough = OP(ExtInst, type_of(s, a), s->glsl, GLSLstd450Sqrt, a);
+  return BINARY(FMul, refined(s, dtype, rough, rough, a, BINARY(FAdd, rough, rough)),
+                raising(s, dtype, x, 0x1p-30));
 }
 
 static spv_t define(frit_spirv_t *s, frit_op_t op, frit_dtype_t dtype) {
@@ -89,7 +104,7 @@ static spv_t define(frit_spirv_t *s, frit_op_t op, frit_dtype_t dtype) {
     helped = quotient(s, dtype, x);
   } else {
     own = OP(ExtInst, type, s->glsl, GLSLstd450Sqrt, x[0]);
-    helped = refined(s, dtype, own, own, x[0], BINARY(FAdd, own, own));
+    helped = root(s, dtype, x[0]);
   }
   frit_vulkan_fact_t fuses = dtype == FRIT_F32 ? FRIT_VULKAN_FUSES_F32 : FRIT_VULKAN_FUSES_F64;
   spv_t is_exact = TEST(INotEqual, frit_spirv_fact(s, fuses + (op != FRIT_OP_FMA)), U32(0));

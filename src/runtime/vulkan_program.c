@@ -147,15 +147,11 @@ static frit_code_t create_pipeline(frit_gpu_t *gpu, const frit_gpu_kernel_t *ker
 // The cache has a file for each section and driver: a hash, then the driver's data, which drivers
 // do not check for damage. It only saves time, so its failures are ignored.
 
-static uint64_t hash(const void *bytes, size_t length, uint64_t seed) {
-  return XXH64(bytes, length, seed);
-}
-
 // NULL if there is none.
 static char *cache_path(const frit_gpu_t *gpu, const frit_section_t *section) {
-  uint64_t key = hash(gpu->properties.pipelineCacheUUID, VK_UUID_SIZE, gpu->properties.deviceID);
+  uint64_t key = XXH64(gpu->properties.pipelineCacheUUID, VK_UUID_SIZE, gpu->properties.deviceID);
   for (int i = 0; gpu->cache && i < section->kernel_count; i++)
-    key = hash(section->kernels[i].code.bytes, section->kernels[i].code.length, key);
+    key = XXH64(section->kernels[i].code.bytes, section->kernels[i].code.length, key);
   char *path;
   return gpu->cache && asprintf(&path, "%s/%016" PRIx64 ".vulkan", gpu->cache, key) > 0 ? path
                                                                                         : NULL;
@@ -168,7 +164,7 @@ static bool read_cache(frit_gpu_t *gpu, const char *path, VkPipelineCache *out_c
   size_t length = file && !fstat(fileno(file), &status) ? (size_t)status.st_size : 0;
   uint64_t *data = length > sizeof *data ? malloc(length) : NULL;
   bool is_sound =
-      data && fread(data, length, 1, file) && *data == hash(data + 1, length - sizeof *data, 0);
+      data && fread(data, length, 1, file) && *data == XXH64(data + 1, length - sizeof *data, 0);
   VkPipelineCacheCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
                                     .initialDataSize = is_sound ? length - sizeof *data : 0,
                                     .pInitialData = is_sound ? data + 1 : NULL};
@@ -184,12 +180,13 @@ static void write_cache(frit_gpu_t *gpu, const char *path, VkPipelineCache cache
   if (gpu->GetPipelineCacheData(gpu->device, cache, &length, NULL) ||
       asprintf(&draft, "%s.XXXXXX", path) < 0)
     return;
+  mkdir(gpu->cache, S_IRWXU);
   uint64_t *data = malloc(sizeof *data + length);
   int file = data && !gpu->GetPipelineCacheData(gpu->device, cache, &length, data + 1)
                  ? mkstemp(draft)
                  : -1;
   if (file >= 0) {
-    *data = hash(data + 1, length, 0);
+    *data = XXH64(data + 1, length, 0);
     length += sizeof *data;
     bool is_whole = write(file, data, length) == (ssize_t)length;
     if (close(file) || !is_whole || rename(draft, path)) unlink(draft);

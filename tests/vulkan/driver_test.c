@@ -194,7 +194,7 @@ static void the_cache_is_used_unless_damaged(void **state) {
     if (step == 3) assert_int_equal(unlink(files.gl_pathv[0]) || rmdir(folder), 0);
     globfree(&files);
   }
-  open_as((test_mock_t){0}, folder);
+  open_as((test_mock_t){0}, pattern);  // in a folder that is gone
   DRIVER.unload(gpu, load_addition());
 }
 
@@ -248,6 +248,14 @@ static void a_missing_feature_is_named(void **state) {
       DRIVER.unload(gpu, program);
     }
   }
+}
+
+static void rough_division_is_found_out(void **state) {
+  (void)state;
+  open_as((test_mock_t){.is_rough = true}, NULL);
+  gpu->facts[FRIT_VULKAN_DIVIDES_F32] = gpu->facts[FRIT_VULKAN_DIVIDES_F64] = true;
+  for (int is_f64 = 0; is_f64 < 2; is_f64++) CHECK(frit_vulkan_probe(gpu, is_f64, &test_error));
+  assert_false(gpu->facts[FRIT_VULKAN_DIVIDES_F32] || gpu->facts[FRIT_VULKAN_DIVIDES_F64]);
 }
 
 static void a_kernel_that_does_not_fit_is_refused(void **state) {
@@ -324,6 +332,7 @@ int main(void) {
                                      TEST(the_cache_is_used_unless_damaged),
                                      TEST(a_missing_device_is_explained),
                                      TEST(a_missing_feature_is_named),
+                                     TEST(rough_division_is_found_out),
                                      TEST(a_kernel_that_does_not_fit_is_refused),
                                      TEST(each_call_may_fail)};
   return cmocka_run_group_tests(tests, NULL, NULL);

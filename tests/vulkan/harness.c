@@ -1,6 +1,7 @@
 #include "vulkan/harness.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "emit/emit.h"
 
@@ -79,6 +80,7 @@ void test_run(frit_gpu_t *gpu, const frit_section_t *section, int64_t tiles,
 
 frit_gpu_t *test_gpu(void) {
   static frit_gpu_t *gpu;
+  test_mock.is_rough = getenv("TEST_ROUGH");
   if (!gpu) CHECK(DRIVER.open(0, NULL, &gpu, &test_error));
   return gpu;
 }

@@ -17,6 +17,7 @@ typedef struct test_mock {
   bool is_discrete;       // its own memory cannot be mapped
   bool is_plain;          // it has no optional feature, and no float control
   bool has_no_addresses;  // not even bufferDeviceAddress
+  bool is_rough;          // it divides by a reciprocal, and takes a root from its inverse
   uint32_t max_columns;   // of workgroups
   // The call with this name gives this result, once so many have succeeded.
   const char *failing;
@@ -54,7 +55,7 @@ typedef struct test_buffer {
 // Uploads the buffers, launches the section's kernel, and downloads the first.
 void test_run(frit_gpu_t *gpu, const frit_section_t *section, int64_t tiles,
               const test_buffer_t buffers[4]);
-// A device that stays open until the program ends.
+// A device that stays open until the program ends. It is rough if TEST_ROUGH is in the environment.
 frit_gpu_t *test_gpu(void);
 
 // Whether that is x[0] * x[1] + x[2] with the product rounded, as a plain multiply-add may be.

@@ -1,6 +1,9 @@
 // Stands between the driver and Vulkan's loader, in place of dlopen and dlsym.
 #include <dlfcn.h>
+#include <spirv/unified1/GLSL.std.450.h>
+#include <spirv/unified1/spirv.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "vulkan/harness.h"
@@ -143,6 +146,35 @@ static VkResult CreatePipelineCache(VkDevice device, const VkPipelineCacheCreate
   return REAL(CreatePipelineCache)(device, info, allocator, cache);
 }
 
+static VkResult CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo *given,
+                                   const VkAllocationCallbacks *allocator, VkShaderModule *module) {
+  enum { BOUND = 3, GLSL = 1, DIVIDE = 5 << 16 | SpvOpFDiv, UNARY = 6 << 16 | SpvOpExtInst };
+  uint32_t *words = malloc(4 * given->codeSize), *end = words + FRIT_SPIRV_HEADER_WORDS;
+  assert_non_null(words);
+  memcpy(words, given->pCode, given->codeSize);
+  for (const uint32_t *x = given->pCode + FRIT_SPIRV_HEADER_WORDS;
+       x < given->pCode + given->codeSize / 4; x += *x >> 16) {
+    bool is_root = *x == UNARY && x[4] == GLSLstd450Sqrt;
+    if (!test_mock.is_rough || (*x != DIVIDE && !is_root)) {
+      end = mempcpy(end, x, 4 * (*x >> 16));
+      continue;
+    }
+    uint32_t type = x[1], last = x[is_root ? 5 : 4], one = words[BOUND]++, inverse = words[BOUND]++;
+    uint32_t step[] = {7 << 16 | SpvOpExtInst, type, one, GLSL, GLSLstd450Step, last, last};
+    uint32_t root[] = {UNARY, type, inverse, GLSL,   GLSLstd450InverseSqrt, last, DIVIDE,
+                       type,  x[2], one,     inverse};
+    uint32_t quotient[] = {DIVIDE, type, inverse, one,    last, 5 << 16 | SpvOpFMul,
+                           type,   x[2], x[3],    inverse};
+    end = mempcpy(end, step, sizeof step);
+    end = is_root ? mempcpy(end, root, sizeof root) : mempcpy(end, quotient, sizeof quotient);
+  }
+  VkShaderModuleCreateInfo info = {given->sType, .codeSize = 4 * (size_t)(end - words),
+                                   .pCode = words};
+  VkResult result = REAL(CreateShaderModule)(device, &info, allocator, module);
+  free(words);
+  return result;
+}
+
 static void CmdDispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
   assert_true(!test_mock.max_columns || x <= test_mock.max_columns);
   test_mock.dispatches++;
@@ -173,6 +205,7 @@ static PFN_vkVoidFunction find(VkInstance given, const char *name) {
   MOCK(QueueSubmit);
   MOCK(WaitForFences);
   MOCK(CreatePipelineCache);
+  MOCK(CreateShaderModule);
   MOCK(CmdDispatch);
   MOCK(CmdPipelineBarrier);
   return find_real(given, name);
