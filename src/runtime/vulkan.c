@@ -115,6 +115,9 @@ static frit_code_t find_features(frit_gpu_t *gpu, frit_error_t *error) {
   if (!v12.bufferDeviceAddress)
     return FRIT_REPORT(error, FRIT_UNSUPPORTED, "%s lacks the Vulkan feature bufferDeviceAddress",
                        gpu->properties.deviceName);
+  // Without its device scope, turning the memory model on would forbid the atomics of other
+  // kernels.
+  VkBool32 has_model = v12.vulkanMemoryModel && v12.vulkanMemoryModelDeviceScope;
   gpu->features = (VkPhysicalDeviceFeatures){.shaderFloat64 = all.features.shaderFloat64,
                                              .shaderInt64 = all.features.shaderInt64,
                                              .shaderInt16 = all.features.shaderInt16};
@@ -126,7 +129,8 @@ static frit_code_t find_features(frit_gpu_t *gpu, frit_error_t *error) {
                                          .storageBuffer8BitAccess = v12.storageBuffer8BitAccess,
                                          .shaderInt8 = v12.shaderInt8,
                                          .bufferDeviceAddress = VK_TRUE,
-                                         .vulkanMemoryModel = v12.vulkanMemoryModel};
+                                         .vulkanMemoryModel = has_model,
+                                         .vulkanMemoryModelDeviceScope = has_model};
   gpu->shuffles =
       !!(gpu->properties11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT);
   return FRIT_OK;

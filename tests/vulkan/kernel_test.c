@@ -226,13 +226,15 @@ static const frit_op_t atomics[] = {FRIT_OP_ADD, FRIT_OP_MIN, FRIT_OP_MAX,
                                     FRIT_OP_AND, FRIT_OP_OR,  FRIT_OP_XOR};
 enum { ATOMICS = 2 * FRIT_COUNT_OF(atomics) };
 
-// The last place sums the tiles' counts of their threads, which they make in shared memory.
+// With a context, the last place sums the tiles' counts of their threads, which they make in shared
+// memory.
 static void build_atomics(const test_kernel_t *k) {
   frit_loop_t *loop = k->loop;
   frit_value_t x = test_linear(loop, k->index, 12, -1000), mask = APPLY(LT, k->thread, INT(50));
   for (int i = 0; i < ATOMICS; i++)
     frit_loop_atomic(loop, atomics[i / 2], frit_loop_bitcast(loop, x, i % 2 ? FRIT_U32 : FRIT_I32),
                      test_element(loop, k->buffers[0], INT(i), I32), mask);
+  if (!k->context) return;
   frit_value_t count = frit_loop_shared(loop, 4, 1), is_first = APPLY(EQ, k->thread, INT(0));
   frit_loop_store(loop, INT(0), count, NULL, is_first);
   frit_loop_barrier(loop);
@@ -242,11 +244,10 @@ static void build_atomics(const test_kernel_t *k) {
                    test_element(loop, k->buffers[0], INT(ATOMICS), I32), is_first);
 }
 
-static void atomics_lose_nothing(void **state) {
-  (void)state;
+static void check_atomics(const void *counts) {
   uint32_t found[ATOMICS + 1] = {0};
   for (int i = 0; i < ATOMICS; i++) found[i] = 0x1235;
-  run(build_atomics, NULL, BUFFER(found), (test_buffer_t){0});
+  run(build_atomics, counts, BUFFER(found), (test_buffer_t){0});
   for (int i = 0; i < ATOMICS; i++) {
     frit_dtype_t dtype = i % 2 ? FRIT_U32 : FRIT_I32;
     uint64_t x[2] = {0x1235};
@@ -256,7 +257,12 @@ static void atomics_lose_nothing(void **state) {
     }
     assert_int_equal(found[i], x[0]);
   }
-  assert_int_equal(found[ATOMICS], COUNT);
+  assert_int_equal(found[ATOMICS], counts ? COUNT : 0);
+}
+
+static void atomics_lose_nothing(void **state) {
+  check_atomics(NULL);
+  check_atomics(state);
 }
 
 int main(void) {
