@@ -21,6 +21,7 @@ def export(
     *args: Any,
     to: str | os.PathLike[str],
     weights: int | Sequence[int] = (),
+    donate: int | Sequence[int] = (),
     shapes: Any = None,
     target: str = "cpu",
     cpu: str | None = None,
@@ -35,6 +36,7 @@ def export(
       to: NAME.frit is a compiled module that holds the weights. NAME.mlir and NAME.mlirbc are the
         program as text and as bytecode; the weights then go to NAME.safetensors.
       weights: the positions in `args` of the weights.
+      donate: the positions of the inputs that results may be computed in the place of.
       shapes: symbolic shapes such as "batch, ...": one for all inputs, or a sequence with a string,
         a tree of strings or None for each.
       target: for a module, "cpu", "vm", "vulkan" or "cuda". The device need not be present.
@@ -56,7 +58,7 @@ def export(
     for position in positions - set(range(len(args))):
         raise ValueError(f"`weights` has the position {position}, but there are {len(args)} args")
 
-    exported, parameters = trace(f, args, positions, shapes)
+    exported, parameters = trace(f, args, positions, donate, shapes)
     if path.suffix == ".frit":
         entries = _parameters.from_arrays(parameters)
         source = exported.mlir_module_serialized
@@ -71,7 +73,11 @@ def export(
 
 
 def trace(
-    f: Callable[..., Any], args: Sequence[Any], weights: set[int], shapes: Any
+    f: Callable[..., Any],
+    args: Sequence[Any],
+    weights: set[int],
+    donate: int | Sequence[int],
+    shapes: Any,
 ) -> tuple[Any, dict[str, _arrays.Array]]:
     """What `jax.export` makes of the function, and the weights by names that bind them."""
     import jax  # here, since the rest of the package works without it
@@ -86,7 +92,7 @@ def trace(
         for position, spec in zip(inputs, symbolic, strict=True):
             specs[position] = spec
 
-    jitted = jax.jit(f, keep_unused=True)
+    jitted = jax.jit(f, keep_unused=True, donate_argnums=donate)
     exported = jax.export.export(jitted, platforms=["cpu"])(*specs)
     names = parameter_names(jitted.trace(*specs).jaxpr.debug_info.arg_names)
     leaves = [(i, leaf) for i, argument in enumerate(args) for leaf in jax.tree.leaves(argument)]

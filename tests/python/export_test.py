@@ -101,3 +101,18 @@ def test_wrong_options_leave_no_file(tmp_path, monkeypatch, options, message):
 def test_the_package_has_the_version_of_the_library():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
     assert frit.__version__ == project["project"]["version"]
+
+
+def test_a_module_for_a_gpu_updates_its_state_in_place(gpu, tmp_path):
+    def step(w, state, at):
+        return state.at[at].add(w)
+
+    w, state = np.arange(40, dtype=np.float32), np.zeros((50, 40), np.float32)
+    frit.export(step, w, state, 0, weights=0, donate=1, to=tmp_path / "m.frit", target=gpu.name)
+    loaded = frit.load(tmp_path / "m.frit")
+    first = state = frit.device_put(state, gpu)
+    for at in 1, 2, 1:
+        state = loaded(state, at)
+    assert np.asarray(state)[:4, 3].tolist() == [0, 6, 3, 0]
+    with pytest.raises(ValueError, match="was donated"):
+        np.asarray(first)

@@ -3,6 +3,9 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
+
+import pytest
 
 
 def run(script, **variables):
@@ -50,7 +53,30 @@ def test_a_wrong_number_of_threads():
     assert "not 5000" in run("jax.devices()", JAX_PLATFORMS="frit", FRIT_THREADS="5000").stderr
 
 
-def test_the_persistent_cache(tmp_path):
+@pytest.mark.parametrize("kind", ["vulkan", "cuda"])
+def test_an_absent_gpu_is_refused_and_the_cpu_still_works(no_gpus, kind):
+    script = "print(jnp.ones(1) + 1); jax.devices('frit')"
+    done = run(script, FRIT_DEVICE=kind, **no_gpus)
+    assert done.stdout == "[2.]\n" and kind in done.stderr.splitlines()[-1].lower()
+
+
+def test_a_wrong_device():
+    assert "not 'tpu'" in run("jax.devices()", JAX_PLATFORMS="frit", FRIT_DEVICE="tpu").stderr
+
+
+def test_all_of_the_plugin_on_a_gpu(gpu):
+    tests = str(Path(__file__).with_name("plugin_test.py"))
+    script = f"""
+import pytest
+assert jax.devices("frit")[0].device_kind == {gpu.description!r}
+raise SystemExit(pytest.main([{tests!r}]))
+"""
+    done = run(script, FRIT_DEVICE=gpu.name)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("then_on_gpu", [False, True])
+def test_the_persistent_cache(tmp_path, request, then_on_gpu):
     script = """
 import numpy as np
 events = []
@@ -60,10 +86,12 @@ print(jax.jit(lambda x: x + 1)(x), jax.lax.fori_loop(0, 3, lambda i, x: x * 2, x
 print(jax.jit(lambda x: jax.pure_callback(np.negative, x, x))(jax.device_put(x)))
 print(events.count('/jax/compilation_cache/cache_hits') >= 2)
 """
-    for is_cached in (False, True):
+    device = request.getfixturevalue("gpu").name if then_on_gpu else "cpu"
+    for chosen, is_cached in ("cpu", False), *[(device, False)] * then_on_gpu, (device, True):
         done = run(
             script,
             JAX_PLATFORMS="frit",
+            FRIT_DEVICE=chosen,
             JAX_COMPILATION_CACHE_DIR=str(tmp_path),
             JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0",
         )
