@@ -19,7 +19,8 @@ SANITIZE = OFF
 # The interpreter cannot load a sanitised library.
 PYTHON = $(if $(filter OFF,$(SANITIZE)),ON,OFF)
 ONLY = $(if $(filter thread,$(SANITIZE)),$(THREADED_TESTS))
-THREADED_TESTS = runtime_pool_test runtime_gpu_test compiler_call_test compiler_host_call_test
+THREADED_TESTS = runtime_pool_test runtime_gpu_test compiler_call_test compiler_host_call_test \
+	compiler_failure_test
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 
 NEEDS = build $(if $(filter OFF,$(LLVM)),,llvm)

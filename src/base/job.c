@@ -82,7 +82,7 @@ void *frit_allocate(frit_job_t *job, size_t count, size_t size) {
   size_t bytes;
   if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
     frit_fail(job, FRIT_NO_MEMORY, "out of memory: cannot allocate %zu x %zu bytes", count, size);
-#ifdef FRIT_SANITIZE
+#if defined(FRIT_SANITIZE) && !defined(__SANITIZE_THREAD__)
   return new_chunk(job, bytes);  // so that ASan knows where it ends
 #endif
   bytes = (FRIT_MAX(bytes, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);

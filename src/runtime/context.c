@@ -93,6 +93,7 @@ static frit_code_t serve_for_gpu(frit_context_t *context, int64_t number,
     tensors[i].data = context->host_data.bytes + next;
   }
   frit_code_t code = frit_queue_flush(&runner->queue, runner->error);
+  if (!code) code = frit_queue_finish(&runner->queue, runner->error);
   for (int i = 0; i < call->input_count && !code; i++)
     code = frit_device_download(runner->device, tensors[i].data, places[i], tensors[i].bytes,
                                 runner->error);

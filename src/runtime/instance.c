@@ -378,7 +378,7 @@ static void load(void *context) {
   drop_released(loading);
   for (int i = 0; i < instance->function_count; i++)
     point_at_constants(loading, &instance->functions[i]);
-  frit_device_trim(instance->device);
+  if (instance->bindings.count) frit_device_trim(instance->device);
 }
 
 frit_code_t frit_instance_create(frit_device_t *device, const frit_module_t *module,
@@ -412,6 +412,7 @@ void frit_instance_release(frit_instance_t *instance) {
     frit_device_unreserve(device, &instance->functions[i].globals);
   for (int i = 0; i < FRIT_COUNT_OF(instance->copies); i++)
     frit_device_unreserve(device, &instance->copies[i]);
+  if (instance->bindings.count) frit_device_trim(device);
   if (instance->executable_bytes) munmap((void *)instance->code.bytes, instance->executable_bytes);
   frit_job_release(&instance->job);
   frit_give_back(&device->allocator, instance, sizeof *instance);

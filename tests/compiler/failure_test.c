@@ -251,6 +251,7 @@ static void a_gpu_survives_failures_and_is_shared_by_threads(void **state) {
   trial_t trial = {.driver = &faulty, .allocator = own};
   if (compile(FRIT_TARGET_VULKAN, &trial.module, &error)) fail_msg("%s", error.message);
   fail_each(trial, &of_caller, FRIT_NO_MEMORY);
+  fail_each((trial_t){trial.module, &faulty}, &of_libc, FRIT_NO_MEMORY);
   fail_each(trial, &of_driver, FRIT_IO);
 
   session_t session = {0};

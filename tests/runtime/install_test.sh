@@ -16,7 +16,7 @@ func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
   return %y : tensor<3xf32>
 }
 END
-awk '/^```$/ { exit } taking; /^```c$/ { taking = 1 }' "$manual" >main.c
+awk 'taking && /^```$/ { exit } taking; /^```c$/ { taking = 1 }' "$manual" >main.c
 cc main.c -o shared $(pkg-config --cflags --libs frit-runtime)
 cc main.c -o static -static $(pkg-config --static --cflags --libs frit-runtime) 2>link.log ||
   { cat link.log; false; } # glibc warns of the drivers' dlopen
