@@ -23,7 +23,7 @@ THREADED_TESTS = runtime_pool_test runtime_gpu_test compiler_call_test compiler_
 	compiler_failure_test
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 
-NEEDS = build $(if $(filter OFF,$(LLVM)),,llvm)
+NEEDS = build $(if $(filter OFF,$(COMPILER)),,compiler) $(if $(filter OFF,$(LLVM)),,llvm)
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING \
 	$(foreach part,COMPILER LLVM VM VULKAN CUDA SANITIZE,-DFRIT_$(part)=$($(part)))
 VENV = $(BUILD)/venv
