@@ -44,8 +44,7 @@ void frit_gpu_map(frit_point_t *origin, const frit_box_t *box);
 void frit_gpu_reduce(frit_point_t *origin, const frit_box_t *box);
 void frit_gpu_contract(frit_point_t *origin, const frit_box_t *box,
                        const frit_dispatch_t *dispatch);
-// Gives a contraction's sum at a point to the stages that follow it, and writes what is needed.
-void frit_gpu_finish(frit_point_t *point, const frit_dispatch_t *dispatch, frit_value_t sum);
+
 void frit_gpu_scan(frit_point_t *origin, const frit_box_t *box);
 void frit_gpu_scatter(frit_point_t *origin, const frit_box_t *box);
 void frit_gpu_sort(frit_point_t *origin, const frit_box_t *box);

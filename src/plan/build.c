@@ -117,7 +117,8 @@ static void build_node(frit_planner_t *planner, frit_node_t *node) {
       (facts->form == FRIT_FORM_STACK ? build_stack : frit_plan_join)(planner, node);
       break;
     case FRIT_NODE_REDUCE:
-      frit_plan_reduce(planner, node);
+      if (!facts->is_absorbed)
+        (facts->attention ? frit_gpu_plan_attention : frit_plan_reduce)(planner, node);
       break;
     case FRIT_NODE_SCAN:
       frit_plan_scan(planner, node);

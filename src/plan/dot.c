@@ -31,7 +31,7 @@ static frit_dtype_t narrow_type(const frit_node_t *formula, int selects) {
   }
   if (!is_map(formula, FRIT_OP_CONVERT)) return NO_TYPE;
   frit_dtype_t from = x[0]->dtype;
-  if (formula->dtype == FRIT_F32) return from == FRIT_BF16 ? from : NO_TYPE;
+  if (formula->dtype == FRIT_F32) return from == FRIT_BF16 || from == FRIT_F16 ? from : NO_TYPE;
   if (frit_dtype_size(formula->dtype) != WORD_BYTES || frit_dtype_is_float(from)) return NO_TYPE;
   if (frit_dtype_size(from) > 1) return from == FRIT_I16 ? from : NO_TYPE;
   return frit_dtype_kind(from) == FRIT_KIND_SIGNED ? FRIT_I8 : FRIT_U8;
@@ -44,12 +44,17 @@ static frit_node_t *narrowed(frit_graph_t *graph, const frit_node_t *formula, fr
   return frit_graph_select(graph, x[0], narrowed(graph, x[1], dtype), narrowed(graph, x[2], dtype));
 }
 
+frit_node_t *frit_dot_narrowed(frit_graph_t *graph, const frit_node_t *formula) {
+  frit_dtype_t dtype = narrow_type(formula, 0);
+  return dtype == NO_TYPE ? NULL : narrowed(graph, formula, dtype);
+}
+
 frit_dot_t frit_dot_choose(frit_planner_t *planner, frit_node_t *const *formulas,
                            frit_node_t **out_narrow) {
   const frit_processor_t *processor = planner->plan->processor;
   frit_dtype_t types[] = {narrow_type(formulas[0], 0), narrow_type(formulas[1], 0)};
-  if (processor->is_vm || types[0] == NO_TYPE || types[1] == NO_TYPE ||
-      (types[0] == FRIT_BF16 && !processor->has_bf16_dot))
+  if (processor->is_vm || types[0] == FRIT_F16 || types[1] == FRIT_F16 || types[0] == NO_TYPE ||
+      types[1] == NO_TYPE || (types[0] == FRIT_BF16 && !processor->has_bf16_dot))
     return FRIT_DOT_NONE;
   frit_dot_t dot = types[0] == FRIT_BF16 ? FRIT_DOT_BF16 : FRIT_DOT_I16;
   bool are_bytes = frit_dtype_size(types[0]) == 1 && frit_dtype_size(types[1]) == 1;

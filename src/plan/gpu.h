@@ -21,9 +21,19 @@ double frit_gpu_contraction_chunk(const frit_plan_t *plan, const frit_node_t *a,
 // As frit_plan_contraction.
 frit_node_t *frit_gpu_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
                                   int kept_rank, frit_block_t *block);
+// Finishes the draft of attention, whose weights may be rounded to a type, and returns its result.
+frit_node_t *frit_gpu_finish_attention(frit_planner_t *planner, frit_draft_t *draft, uint64_t rows,
+                                       uint64_t columns, frit_dtype_t weights, frit_block_t *block);
 // A map that reads each result of a contraction's dispatch once, rewritten to follow it, or NULL.
 frit_stage_t *frit_gpu_follower(frit_planner_t *planner, const frit_dispatch_t *leader,
                                 const frit_stage_t *map);
+
+// gpu_attention.c
+// Before residence: marks the sums that are attention, and the nodes that they absorb.
+void frit_gpu_find_attention(frit_planner_t *planner);
+// Its scores, and then its values.
+frit_node_t *frit_gpu_attention_operand(const struct frit_attention *attention, int number);
+void frit_gpu_plan_attention(frit_planner_t *planner, frit_node_t *sum);
 
 // gpu_sort.c
 void frit_gpu_plan_sort(frit_planner_t *planner, frit_node_t *node);

@@ -14,8 +14,8 @@ enum {
   MIN_RESULTS = 256,  // of one matrix
   MIN_CHUNK = 256,
   MAX_BATCH_RANK = FRIT_PLAN_MAX_GRID - 2,
-  SLICE_BYTES = 64,  // along the depth
-  PADDING = 4,       // elements after each row of shared memory
+  SLICE_BYTES = 64,      // along the depth
+  MIN_MMA_BLOCK = 1024,  // which gives each warp a whole instruction
 };
 
 // The kept axes along which only one of two factors varies.
@@ -43,18 +43,20 @@ double frit_gpu_contraction_chunk(const frit_plan_t *plan, const frit_node_t *a,
 static void choose_block(const frit_plan_t *plan, frit_stage_t *stage, int cores) {
   int row = stage->kept_rank - 2;
   int64_t size = (int64_t)frit_dtype_size(stage->formulas[0]->dtype);
+  int least = stage->dot ? MIN_MMA_BLOCK : MIN_RESULTS;
   int most_sums = plan->processor->threads * (size > 4 ? 16 : 64);
   double batch = frit_plan_elements(stage->domain, FRIT_AXIS(row) - 1), best = INFINITY;
-  stage->slice = (int)(SLICE_BYTES / FRIT_MAX(4, size));
+
   for (int height = MIN_SIDE; height <= MAX_SIDE; height *= 2) {
     for (int width = MIN_SIDE; width <= MAX_SIDE && height * width <= most_sums; width *= 2) {
-      int64_t bytes = (height + width + 2 * PADDING) * size * stage->slice;
+      int64_t bytes = (height + width + 2 * FRIT_PLAN_SHARED_PADDING) * size * stage->slice;
       double tiles = batch * ceil(frit_plan_elements(stage->domain, FRIT_AXIS(row)) / height) *
                      ceil(frit_plan_elements(stage->domain, FRIT_AXIS(row + 1)) / width);
       // A core needs two workgroups to hide their waits.
-      double cost = (height * width + 24.0 * (height + width)) * FRIT_MAX(1.4, ceil(tiles / cores));
-      if (cost >= best || (height * width > MIN_RESULTS &&
-                           bytes > plan->processor->shared_bytes / (cores > 1 ? 1 : 4)))
+      double cost = (height * width + (stage->dot ? 96.0 : 24.0) * (height + width)) *
+                    FRIT_MAX(1.4, ceil(tiles / cores));
+      if (cost >= best || height * width < least ||
+          (height * width > least && bytes > plan->processor->shared_bytes / (cores > 1 ? 1 : 4)))
         continue;
       best = cost;
       stage->height = height;
@@ -64,10 +66,27 @@ static void choose_block(const frit_plan_t *plan, frit_stage_t *stage, int cores
   }
 }
 
+// Narrows the first `count` formulas for tensor cores, if they all have one type that suits those,
+// and sets the slice.
+static void choose_dot(frit_planner_t *planner, frit_stage_t *stage, int count,
+                       const frit_block_t *block) {
+  frit_node_t *narrow[3];
+  bool suits = planner->plan->processor->has_tensor_cores && !block->is_resident;
+  for (int i = 0; suits && i < count; i++) {
+    narrow[i] = frit_dot_narrowed(planner->graph, stage->formulas[i]);
+    suits = narrow[i] && narrow[i]->dtype == narrow[0]->dtype &&
+            (frit_dtype_is_float(narrow[i]->dtype) || narrow[i]->dtype == FRIT_I8);
+  }
+  for (int i = 0; suits && count && i < count; i++) stage->formulas[i] = narrow[i];
+  stage->dot = suits && count ? FRIT_DOT_MMA : FRIT_DOT_NONE;
+  size_t size = frit_dtype_size(stage->formulas[0]->dtype);
+  stage->slice = (int)(SLICE_BYTES / (stage->dot ? size : FRIT_MAX(4, size)));
+}
+
 // How well an axis suits being the last of the depth, which is taken a slice at a time.
 static double depth_merit(const frit_plan_t *plan, const frit_stage_t *stage, int axis) {
   double size = frit_plan_elements(stage->domain, FRIT_AXIS(axis));
-  double merit = size / (ceil(size / MIN_SIDE) * MIN_SIDE);
+  double merit = size / (ceil(size / stage->slice) * stage->slice);
   for (int i = 0; merit >= 0.75 && i < stage->reads.count; i++) {
     frit_index_t stride = frit_read_stride(plan, &stage->reads.items[i], axis);
     merit += stride && frit_index_equals(stride, 1);
@@ -75,12 +94,53 @@ static double depth_merit(const frit_plan_t *plan, const frit_stage_t *stage, in
   return merit;
 }
 
+// Orders the axes, with the one named `last` at the end, and flattens the rows and the columns.
+static void arrange(frit_planner_t *planner, frit_draft_t *draft, uint64_t rows, uint64_t columns,
+                    int last) {
+  frit_stage_t *stage = draft->stage;
+  int kept = stage->kept_rank, rank = stage->domain.rank, order[FRIT_GRAPH_MAX_RANK];
+  int row = frit_append_axes(order, 0, stage->parallel & ~rows & ~columns);
+  int column = frit_append_axes(order, row, rows);
+  frit_append_axes(order, frit_append_axes(order, column, columns),
+                   (FRIT_AXIS(rank) - FRIT_AXIS(kept)) & ~FRIT_AXIS(last));
+  order[rank - 1] = last;
+  frit_draft_permute(planner, draft, rank, order);
+  frit_draft_flatten(planner, draft, column, kept - column);
+  frit_draft_flatten(planner, draft, row, column - row);
+  if (row > MAX_BATCH_RANK) frit_draft_flatten(planner, draft, 0, row);
+  stage->lane_axis = stage->kept_rank - 1;
+}
+
+static frit_node_t *finish(frit_planner_t *planner, frit_draft_t *draft, frit_dtype_t dtype,
+                           int kept_rank, frit_block_t *block) {
+  frit_stage_t *stage = draft->stage;
+  frit_buffer_t *sums = frit_buffer_create(planner, block, dtype,
+                                           (frit_shape_t){stage->kept_rank, stage->domain.dims});
+  stage->outputs = FRIT_COPY(planner->job, frit_buffer_t *, &sums, 1);
+  frit_draft_finish(planner, draft, block);
+  return frit_draft_result(planner, draft, 0, kept_rank);
+}
+
+frit_node_t *frit_gpu_finish_attention(frit_planner_t *planner, frit_draft_t *draft, uint64_t rows,
+                                       uint64_t columns, frit_dtype_t weights,
+                                       frit_block_t *block) {
+  frit_stage_t *stage = draft->stage;
+  const frit_node_t *values = frit_dot_narrowed(planner->graph, stage->formulas[2]);
+  choose_dot(planner, stage, values && values->dtype == weights ? 3 : 0, block);
+  arrange(planner, draft, rows, columns, stage->domain.rank - 1);
+  stage->height = FRIT_PLAN_KEYS;
+  for (stage->panel = MIN_SIDE;
+       stage->panel < FRIT_MIN(MAX_SIDE, stage->domain.dims[stage->lane_axis]->high);)
+    stage->panel *= 2;
+  return finish(planner, draft, FRIT_F32, draft->shape.rank - 2, block);
+}
+
 frit_node_t *frit_gpu_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
                                   int kept_rank, frit_block_t *block) {
   frit_draft_t draft = frit_draft_contraction(planner, a, b, kept_rank);
   frit_stage_t *stage = draft.stage;
   frit_node_t **factors = stage->formulas;
-  int kept = stage->kept_rank, rank = stage->domain.rank, order[FRIT_GRAPH_MAX_RANK];
+  int kept = stage->kept_rank, rank = stage->domain.rank;
   if (!has_blocks(factors[0], factors[1], kept)) return NULL;
   uint64_t rows = own_axes(factors[0], factors[1], kept),
            columns = own_axes(factors[1], factors[0], kept);
@@ -91,27 +151,18 @@ frit_node_t *frit_gpu_contraction(frit_planner_t *planner, frit_node_t *a, frit_
     rows = columns;
     columns = swapped;
   }
+  choose_dot(planner, stage, 2, block);
   int last = rank - 1;
   for (int axis = last; axis >= kept; axis--)
     if (depth_merit(planner->plan, stage, axis) > depth_merit(planner->plan, stage, last))
       last = axis;
-  bool is_flat = depth_merit(planner->plan, stage, last) < 0.75;
-  if (is_flat) last = rank - 1;
-  int row = frit_append_axes(order, 0, stage->parallel & ~rows & ~columns);
-  int column = frit_append_axes(order, row, rows);
-  frit_append_axes(order, frit_append_axes(order, column, columns),
-                   (FRIT_AXIS(rank) - FRIT_AXIS(kept)) & ~FRIT_AXIS(last));
-  order[rank - 1] = last;
-  frit_draft_permute(planner, &draft, rank, order);
-  if (is_flat) frit_draft_flatten(planner, &draft, kept, rank - kept);
-  frit_draft_flatten(planner, &draft, column, kept - column);
-  frit_draft_flatten(planner, &draft, row, column - row);
-  if (row > MAX_BATCH_RANK) frit_draft_flatten(planner, &draft, 0, row);
-
-  stage->lane_axis = stage->kept_rank - 1;
+  if (depth_merit(planner->plan, stage, last) < 0.75) {
+    frit_draft_flatten(planner, &draft, kept, rank - kept);
+    last = kept;
+  }
+  arrange(planner, &draft, rows, columns, last);
   choose_block(planner->plan, stage, block->is_resident ? 1 : planner->plan->processor->cores);
-  frit_draft_finish(planner, &draft, block);
-  return frit_draft_result(planner, &draft, 0, kept_rank);
+  return finish(planner, &draft, a->dtype, kept_rank, block);
 }
 
 // The map's position at which it reads an address, if it reads each of a buffer's once.

@@ -22,7 +22,7 @@ static void weigh(frit_planner_t *planner, const frit_node_t *node, load_t *load
   const frit_facts_t *facts = frit_facts(planner, node);
   frit_shape_t shape = node->shape;
   load->nodes++;
-  load->needs_host |= node->kind == FRIT_NODE_EFFECT;
+  load->needs_host |= node->kind == FRIT_NODE_EFFECT || facts->attention;
   load->has_loop |= node->kind == FRIT_NODE_WHILE;
   if (node->kind == FRIT_NODE_REDUCE || node->kind == FRIT_NODE_SORT)
     shape = node->operands[0]->shape;

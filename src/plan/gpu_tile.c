@@ -184,7 +184,8 @@ void frit_gpu_choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch) {
   const frit_stage_t *first = dispatch->stages[0];
   if (first->height) {
     if (dispatch->rank > 1) dispatch->grid[dispatch->rank - 2].tile = first->height;
-    dispatch->threads = plan->processor->threads;
+    // With tensor cores, a warp has 16 of attention's queries.
+    dispatch->threads = first->scores && first->dot ? 2 * first->height : plan->processor->threads;
     return;
   }
   model_t model = {plan, dispatch, first->step->block->is_resident ? 1 : plan->processor->cores,

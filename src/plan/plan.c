@@ -13,6 +13,7 @@ frit_plan_t *frit_plan_create(const frit_graph_function_t *function,
       .job = graph->job, .graph = graph, .plan = plan, .optimizes = graph->simplifies};
 
   graph->simplifies = false;  // rewrites would move the maps of formulas back under their views
+  if (frit_plan_is_for_gpu(plan) && planner.optimizes) frit_gpu_find_attention(&planner);
   frit_decide_residence(&planner);
   if (frit_plan_is_for_gpu(plan)) frit_gpu_decide_control(&planner);
   frit_plan_steps(&planner);

@@ -21,6 +21,8 @@ enum {
   FRIT_PLAN_SORT_BYTES = 34,
   FRIT_PLAN_SORT_SLACK = 16384,
   FRIT_PLAN_MAX_INTERLEAVE = 16,  // the longest stride that is read with shuffles
+  FRIT_PLAN_KEYS = 64,            // that a GPU's attention takes at a time
+  FRIT_PLAN_SHARED_PADDING = 4,   // elements after each row of a factor in its shared memory
   FRIT_PLAN_SHARED_SLACK = 1280,  // bytes of a GPU's shared memory that are left to its emitter
 };
 
@@ -88,6 +90,7 @@ typedef enum frit_dot {
   FRIT_DOT_U8_I8,
   FRIT_DOT_I8_U8,
   FRIT_DOT_I8_I8,   // a is stored as u8, with 128 added
+  FRIT_DOT_MMA,     // on a GPU's tensor cores, of formulas that are f16, bf16 or i8
   FRIT_DOT_SIGNED,  // of i8s as they are
 } frit_dot_t;
 
@@ -130,6 +133,9 @@ struct frit_stage {
   // row, and keeps the first `merged` elements; those three are powers of two.
   int height, slice;
   int64_t run, span, merged;
+  // Attention is a contraction over [batch..., query, column | key, depth]. Its formulas are the
+  // queries, keys, values and scores, which read the product of the first two from this buffer.
+  frit_buffer_t *scores;
   // A GPU's scatter whose updates may meet. If it is grouped, those with one place are neighbours
   // along the first axis, and one more formula gives that place, or -1 for none.
   bool is_atomic, is_grouped;

@@ -16,6 +16,8 @@ typedef struct frit_facts {
   bool is_live, is_stored;
   bool keeps_layout;               // it leaves its block, which it must do in row-major order
   bool is_resident, needs_device;  // with a GPU: a loop that is one kernel; what the host lacks
+  const struct frit_attention *attention;  // that a sum is
+  bool is_absorbed;                        // in one of those, so never stored
   frit_form_t form;
   int use_count;
   frit_node_t *same;  // what to read in its place: once it is stored, a view of its buffer
@@ -112,6 +114,8 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
 // dot.c: contractions of narrow elements, which are multiplied a word at a time.
 // Whether a node converts to a wider type at next to no cost, so that it is never worth storing.
 bool frit_node_widens(const frit_node_t *node);
+// The formula in the narrow type that holds all its values, or NULL if there is none.
+frit_node_t *frit_dot_narrowed(frit_graph_t *graph, const frit_node_t *formula);
 // The dot product that suits two formulas, if any, and the narrow formulas that it takes.
 frit_dot_t frit_dot_choose(frit_planner_t *planner, frit_node_t *const *formulas,
                            frit_node_t **out_narrow);

@@ -5,6 +5,7 @@
 
 static const char *stage_name(const frit_stage_t *stage) {
   static const char *const NAMES[] = {"map", "reduce", "contract", "scan", "scatter", "sort"};
+  if (stage->scores) return "attention";
   return stage->is_pack ? "pack" : stage->is_copy ? "copy" : NAMES[stage->kind];
 }
 

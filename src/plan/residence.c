@@ -2,7 +2,7 @@
 //
 // A sweep from the results finds how often each node would be evaluated if it were inlined. A
 // sweep from the leaves then stores those for which the repeated work costs more than a buffer.
-#include "plan/planner.h"
+#include "plan/gpu.h"
 
 enum {
   MAX_CONTEXTS = 16,
@@ -206,6 +206,14 @@ static bool is_serial(frit_graph_t *graph, const frit_node_t *node, int operand)
 
 static void demand_stage_operands(analysis_t *analysis, const frit_node_t *node, frit_form_t form) {
   int depth = depth_of(node);
+  const struct frit_attention *attention = frit_facts(analysis->planner, node)->attention;
+  for (int i = 0; attention && i < 2; i++) {
+    frit_node_t *operand = frit_gpu_attention_operand(attention, i);
+    double size = frit_plan_elements(operand->shape, operand->varies);
+    frit_facts(analysis->planner, operand)->use_count++;
+    add_context(analysis, operand, new_context(analysis, (1 + i) * size, depth));
+  }
+  if (attention) return;
   if (form == FRIT_FORM_CONTRACTION) {
     // Counted twice, so that only cheap work is left to the stages that pack them.
     for (int i = 0; i < 2; i++) {
@@ -376,7 +384,7 @@ static void weigh(analysis_t *analysis, const frit_node_t *node) {
     demand->reads_contraction |= used->reads_contraction && share >= 1;
   }
   if (node->result_count) return;
-  facts->is_stored |= repeats_too_much(node, demand);
+  facts->is_stored = !facts->is_absorbed && (facts->is_stored || repeats_too_much(node, demand));
   if (facts->is_stored) *demand = (demand_t){.loads = 1};
 }
 
