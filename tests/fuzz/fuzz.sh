@@ -72,7 +72,8 @@ export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1024:quar
 for parser in "$@"; do
   [[ -d $work/seeds/$parser ]] || seed "$parser"
   mkdir -p "$work/corpus/$parser"
-  if ! $work/fuzz_parsers --parser="$parser" -max_total_time="$seconds" -max_len=12000 -timeout=60 \
+  if ! $work/fuzz_parsers --parser="$parser" -max_total_time="$seconds" -max_len=12000 -timeout=60 -len_control=0 \
+    -entropic_scale_per_exec_time=1 \
     -rss_limit_mb=4096 -malloc_limit_mb=1000000000 -dict=$work/words -artifact_prefix="$work/$parser-" \
     "$work/corpus/$parser" "$work/seeds/$parser" 2>"$work/$parser.log"; then
     grep -vE '^(#[0-9]|INFO|\s+NEW_FUNC)' "$work/$parser.log" | cut -c1-200 | tail -n 80

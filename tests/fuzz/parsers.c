@@ -1,5 +1,6 @@
 // A libFuzzer target for each parser, chosen with --parser=NAME. fuzz.sh builds and runs them.
 #define XXH_INLINE_ALL
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,8 @@
 
 int LLVMFuzzerInitialize(const int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const char *bytes, size_t length);
+size_t LLVMFuzzerCustomMutator(char *bytes, size_t length, size_t most, unsigned seed);
+size_t LLVMFuzzerMutate(char *bytes, size_t length, size_t most);
 
 // A valid literal may ask for any amount of memory.
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker gives these names
@@ -136,4 +139,51 @@ int LLVMFuzzerTestOneInput(const char *bytes, size_t length) {
   else
     cli_try(&(cli_command_t){0}, parser->read, &(cli_file_t){"fuzz", bytes, length});
   return 0;
+}
+
+// Most changes of bytes only break MLIR's syntax or its types. This gives one size, or one element
+// type, another value in one place or in all, which gets as far as the importers and the planner.
+size_t LLVMFuzzerCustomMutator(char *bytes, size_t length, size_t most, unsigned seed) {
+  static const char *const NUMBERS[] = {"0",
+                                        "1",
+                                        "2",
+                                        "3",
+                                        "17",
+                                        "-1",
+                                        "?",
+                                        "65537",
+                                        "2147483647",
+                                        "2147483648",
+                                        "4294967296",
+                                        "281474976710656",
+                                        "9223372036854775807",
+                                        "-9223372036854775808"};
+  if (parser != PARSERS || !length || rand_r(&seed) % 3 == 0)
+    return LLVMFuzzerMutate(bytes, length, most);
+  char *text = strndup(bytes, length), old[32];
+  const char *new, *start = text + (size_t)rand_r(&seed) % (strlen(text) + 1);
+  bool is_type = rand_r(&seed) % 4 == 0, is_everywhere = is_type || rand_r(&seed) % 2;
+  if (is_type) {
+    do snprintf(old, sizeof old, "%s", frit_dtype_name(rand_r(&seed) % FRIT_DTYPE_COUNT));
+    while (!strstr(text, old) && rand_r(&seed) % 64);
+    new = frit_dtype_name(rand_r(&seed) % FRIT_DTYPE_COUNT);
+  } else {
+    while (*start && !(isdigit((uint8_t)*start) && start > text && strchr("<x [,:", start[-1])))
+      start++;
+    snprintf(old, sizeof old, "%.*s", (int)strspn(start, "0123456789"), start);
+    new = NUMBERS[rand_r(&seed) % FRIT_COUNT_OF(NUMBERS)];
+  }
+  size_t size = strlen(old);
+  length = 0;
+  for (const char *at = text; *at && length + strlen(new) < most;) {
+    bool is_found = size && (is_everywhere || at == start) && at > text &&
+                    strchr("<x [,:", at[-1]) && !strncmp(at, old, size) &&
+                    !isdigit((uint8_t)at[size]);
+    length =
+        (size_t)((char *)mempcpy(bytes + length, is_found ? new : at, is_found ? strlen(new) : 1) -
+                 bytes);
+    at += is_found ? size : 1;
+  }
+  free(text);
+  return length;
 }
