@@ -15,19 +15,22 @@
 
 #include "random/ways.h"
 
-#define USAGE                                                                                  \
-  "usage: random_programs [-f FIRST_SEED] [-n COUNT] [-t SECONDS] [-k FAILURES] [-s SECONDS] " \
-  "[-o FOLDER] [-p] WAY...\n"                                                                  \
-  "Seeds take the ways in turn: cpu, avx2, vm, threads, vulkan, cuda, c or xla.\n"             \
-  "  -t, -k  stop after so long, or after so many failures (1)\n"                              \
-  "  -s      shrink each failure for so long at most (30)\n"                                   \
-  "  -o      write each there, as a program and the arguments for `frit run`\n"                \
-  "  -p      print every program to standard error\n"
+static const char USAGE[] =
+    "usage: random_programs [OPTION]... WAY...\n"
+    "Seeds take the ways in turn: cpu, avx2, vm, threads, vulkan, cuda, c or xla.\n"
+    "  -f SEED      the first (1)\n"
+    "  -n COUNT     of programs\n"
+    "  -j COUNT     of processes, which share them (1)\n"
+    "  -t SECONDS   stop after so long\n"
+    "  -k COUNT     stop after so many failures (1)\n"
+    "  -s SECONDS   shrink each failure for so long at most (30)\n"
+    "  -o FOLDER    write each there, as a program and the arguments for `frit run`\n"
+    "  -p           print every program to standard error\n";
 
 enum { HANG_SECONDS = 60 };
 
 typedef struct search {
-  uint64_t first, count, most_failures, seconds, shrink_seconds;
+  uint64_t first, count, most_failures, seconds, shrink_seconds, processes;
   const char *folder;
   bool prints;
   int way_count;
@@ -158,10 +161,10 @@ static void work(search_t *search) {
 }
 
 static bool read_options(search_t *search, int count, char **arguments) {
-  static const char LETTERS[] = "fntks";
-  uint64_t *numbers[] = {&search->first, &search->count, &search->seconds, &search->most_failures,
-                         &search->shrink_seconds};
-  for (int letter; (letter = getopt(count, arguments, "f:n:t:k:s:o:p")) != -1;) {
+  static const char LETTERS[] = "fntksj";
+  uint64_t *numbers[] = {&search->first,         &search->count,          &search->seconds,
+                         &search->most_failures, &search->shrink_seconds, &search->processes};
+  for (int letter; (letter = getopt(count, arguments, "f:n:t:k:s:j:o:p")) != -1;) {
     if (letter == '?') return false;
     if (letter == 'o')
       search->folder = optarg;
@@ -172,15 +175,13 @@ static bool read_options(search_t *search, int count, char **arguments) {
   }
   for (; optind < count && search->way_count < FRIT_COUNT_OF(search->ways); optind++)
     if (!(search->ways[search->way_count++] = way_named(arguments[optind]))) return false;
-  return search->way_count;
+  return search->way_count && search->processes;
 }
 
-int main(int count, char **arguments) {
+static int supervise(const search_t *options) {
   search_t *search =
       mmap(NULL, sizeof *search, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  *search = (search_t){1, UINT64_MAX, 1, UINT64_MAX, 30, .start = time(NULL)};
-  if (!read_options(search, count, arguments)) return fputs(USAGE, stderr), 2;
-  setvbuf(stdout, NULL, _IOLBF, 0);
+  *search = *options;
   while (!is_over(search)) {
     if (!fork()) work(search), _exit(0);
     int status;
@@ -194,4 +195,19 @@ int main(int count, char **arguments) {
          search->done, search->first, (int)(time(NULL) - search->start), search->failures,
          search->skipped);
   return search->failures > 0;
+}
+
+int main(int count, char **arguments) {
+  static search_t search = {1, UINT32_MAX, 1, UINT64_MAX, 30, 1};
+  if (!read_options(&search, count, arguments)) return fputs(USAGE, stderr), 2;
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  search.start = time(NULL);
+  for (uint64_t left = search.count; search.processes; search.first += search.count) {
+    left -= search.count = left / search.processes--;
+    if (!fork()) return supervise(&search);
+  }
+  int worst = 0;
+  for (int status; wait(&status) > 0;)
+    worst = FRIT_MAX(worst, WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+  return worst;
 }

@@ -104,7 +104,7 @@ FAULTS = [
 ]
 
 
-def programs_to_find(fault: Fault) -> int | None:
+def programs_to_find(fault: Fault, most: int = MOST_PROGRAMS) -> int | None:
     """Returns None if the fault is not found."""
     path = COPY / "src" / fault.file
     source = path.read_text()
@@ -116,7 +116,7 @@ def programs_to_find(fault: Fault) -> int | None:
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
     finally:
         path.write_text(source)
-    search = [COPY / "build/random_programs", "-s", "0", "-n", str(MOST_PROGRAMS), fault.way]
+    search = [COPY / "build/random_programs", "-s", "0", "-n", str(most), fault.way]
     report = subprocess.run(search, check=False, capture_output=True, text=True).stdout
     found = re.search(r"^(\d+) programs .* 1 failed", report, re.MULTILINE)
     return int(found[1]) if found else None
@@ -134,6 +134,9 @@ def main() -> None:
         if all(word in fault.name for word in sys.argv[1:]):
             counts.append(programs_to_find(fault))
             print(f"{counts[-1] or 'not found':>9}  {fault.name}", flush=True)
+            # So that it is this fault that was found.
+            if counts[-1] and programs_to_find(fault._replace(wrong=fault.right), counts[-1]):
+                sys.exit("that program fails without the fault too")
     sys.exit(None in counts)
 
 
