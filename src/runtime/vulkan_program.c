@@ -157,11 +157,13 @@ static char *cache_path(const frit_gpu_t *gpu, const frit_section_t *section) {
                                                                                         : NULL;
 }
 
-// Returns whether the file was sound.
+// Returns whether the file was sound. It holds code, so it must be this user's alone.
 static bool read_cache(frit_gpu_t *gpu, const char *path, VkPipelineCache *out_cache) {
   FILE *file = fopen(path, "rbe");
   struct stat status;
-  size_t length = file && !fstat(fileno(file), &status) ? (size_t)status.st_size : 0;
+  bool is_trusted = file && !fstat(fileno(file), &status) && status.st_uid == geteuid() &&
+                    !(status.st_mode & (S_IWGRP | S_IWOTH));
+  size_t length = is_trusted ? (size_t)status.st_size : 0;
   uint64_t *data = length > sizeof *data ? malloc(length) : NULL;
   bool is_sound =
       data && fread(data, length, 1, file) && *data == XXH64(data + 1, length - sizeof *data, 0);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "emit/apply.h"
@@ -183,15 +184,16 @@ static void the_cache_is_used_unless_damaged(void **state) {
   char folder[] = "/tmp/frit-vulkan-XXXXXX", pattern[64];
   assert_non_null(mkdtemp(folder));
   snprintf(pattern, sizeof pattern, "%s/*", folder);
-  // It is written, read, found damaged and written again, and read.
-  for (int step = 0; step < 4; step++) {
+  // It is written and read, and again once it is damaged, and again once others may write it.
+  for (int step = 0; step < 6; step++) {
     open_as((test_mock_t){0}, folder);
     DRIVER.unload(gpu, load_addition());
     assert_int_equal(test_mock.cached_bytes > 0, step % 2);
     glob_t files;
     assert_true(!glob(pattern, 0, NULL, &files) && files.gl_pathc == 1);
     if (step == 1) assert_int_equal(truncate(files.gl_pathv[0], 24), 0);
-    if (step == 3) assert_int_equal(unlink(files.gl_pathv[0]) || rmdir(folder), 0);
+    if (step == 3) assert_int_equal(chmod(files.gl_pathv[0], 0666), 0);
+    if (step == 5) assert_int_equal(unlink(files.gl_pathv[0]) || rmdir(folder), 0);
     globfree(&files);
   }
   open_as((test_mock_t){0}, pattern);  // in a folder that is gone
