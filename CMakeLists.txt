@@ -65,6 +65,9 @@ if(FRIT_TESTS)
   # tests/LAYER/NAME_test.c is a cmocka program, LAYER_NAME_test, linked to that layer and to the
   # other C files of its folder.
   file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/tests tests/*/*_test.c)
+  if(NOT FRIT_VULKAN)
+    list(FILTER tests EXCLUDE REGEX "^vulkan/")
+  endif()
   foreach(test ${tests})
     get_filename_component(layer ${test} DIRECTORY)
     get_filename_component(name ${test} NAME_WE)

@@ -5,29 +5,36 @@
 set -eu
 
 # The group, Debian's package, and a command that succeeds if another system has its like.
-# lld only makes linking quicker, so other systems need not have it.
+# Those with `true` only make linking quicker or add tests, so other systems need not have them.
 packages='
-build   build-essential  cc --version
-build   cmake            cmake --version
-build   ninja-build      ninja --version
-build   pkg-config       pkg-config --version
-build   libcjson-dev     pkg-config --exists libcjson
-build   libxxhash-dev    pkg-config --exists libxxhash
-build   libvulkan-dev    pkg-config --exists vulkan
-build   spirv-headers    pkg-config --exists SPIRV-Headers
-llvm    llvm-19-dev      has_llvm
-llvm    zlib1g-dev       pkg-config --exists zlib
-llvm    libzstd-dev      pkg-config --exists libzstd
-llvm    lld              true
-test    libcmocka-dev    pkg-config --exists cmocka
-test    libmpfr-dev      pkg-config --exists mpfr
-test    spirv-tools      spirv-val --version
-test    mesa-vulkan-drivers      true
-test    vulkan-validationlayers  true
-lint    clang-format-14  clang-format-14 --version
-lint    clang-tidy-14    clang-tidy-14 --version
-python  python3-venv     python3 -m ensurepip --version
-python  python3-dev      python3-config --includes
+build     build-essential          cc --version
+build     cmake                    cmake --version
+build     ninja-build              ninja --version
+build     pkg-config               pkg-config --version
+build     libxxhash-dev            pkg-config --exists libxxhash
+build     libvulkan-dev            pkg-config --exists vulkan
+compiler  libcjson-dev             pkg-config --exists libcjson
+compiler  spirv-headers            pkg-config --exists SPIRV-Headers
+llvm      llvm-19-dev              has_llvm
+llvm      zlib1g-dev               pkg-config --exists zlib
+llvm      libzstd-dev              pkg-config --exists libzstd
+llvm      lld                      true
+test      libcmocka-dev            pkg-config --exists cmocka
+test      libmpfr-dev              pkg-config --exists mpfr
+test      libstb-dev               pkg-config --exists stb
+test      graphviz                 dot -V
+test      spirv-tools              spirv-val --version
+test      mesa-vulkan-drivers      true
+test      vulkan-validationlayers  true
+test      qemu-user                true
+test      gcc-aarch64-linux-gnu    true
+test      libc6-dev-arm64-cross    true
+test      gcc-riscv64-linux-gnu    true
+test      libc6-dev-riscv64-cross  true
+lint      clang-format-14          clang-format-14 --version
+lint      clang-tidy-14            clang-tidy-14 --version
+python    python3-venv             python3 -m ensurepip --version
+python    python3-dev              python3-config --includes
 '
 
 has_llvm() { [ "$({ llvm-config-19 --version || llvm-config --version; } | cut -d. -f1)" -ge 19 ]; }

@@ -39,7 +39,7 @@ static uint64_t evaluate_integer(frit_op_t op, frit_dtype_t dtype, const uint64_
     case FRIT_OP_ADD: return dtype == FRIT_I1 ? a | b : a + b;
     case FRIT_OP_SUB: return a - b;
     case FRIT_OP_MUL: case FRIT_OP_MUL_ROUNDED: return a * b;
-    case FRIT_OP_FMA: return dtype == FRIT_I1 ? (a & b) | x[2] : a * b + x[2];
+    case FRIT_OP_FMA: case FRIT_OP_FMA_EXACT: return dtype == FRIT_I1 ? (a & b) | x[2] : a * b + x[2];
     case FRIT_OP_DIV: return divide(a, b, is_signed);
     case FRIT_OP_REM: return a - b * divide(a, b, is_signed);
     case FRIT_OP_MIN: return is_less ? a : b;
@@ -91,7 +91,7 @@ static double evaluate_float(frit_op_t op, frit_dtype_t dtype, const double *x) 
     case FRIT_OP_ADD: return a + b;
     case FRIT_OP_SUB: return a - b;
     case FRIT_OP_MUL: case FRIT_OP_MUL_ROUNDED: return a * b;
-    case FRIT_OP_FMA:
+    case FRIT_OP_FMA: case FRIT_OP_FMA_EXACT:
       return dtype == FRIT_F64 ? fma(a, b, x[2]) : fmaf((float)a, (float)b, (float)x[2]);
     case FRIT_OP_DIV: return a / b;
     case FRIT_OP_REM: return fmod(a, b);

@@ -29,7 +29,9 @@ enum {
   X(MUL, "mul", 2, SAME, FRIT_TRAIT_COMMUTES | FRIT_TRAIT_REORDERS, 1)                \
   /* A multiply that is never fused with an add. */                                   \
   X(MUL_ROUNDED, "mul_rounded", 2, SAME, FRIT_TRAIT_COMMUTES | FRIT_TRAIT_EXPANDS, 1) \
+  /* Some Vulkan devices round the first of these twice. */                           \
   X(FMA, "fma", 3, SAME, 0, 1)                                                        \
+  X(FMA_EXACT, "fma_exact", 3, SAME, FRIT_TRAIT_EXPANDS, 1)                           \
   X(DIV, "div", 2, SAME, 0, 8)                                                        \
   X(REM, "rem", 2, SAME, 0, 20)                                                       \
   X(MIN, "min", 2, SAME, FRIT_TRAIT_COMMUTES | FRIT_TRAIT_REORDERS, 2)                \

@@ -26,7 +26,8 @@
 #define SELECT(condition, a, b) frit_graph_select(graph, condition, a, b)
 #define CONVERT(a, dtype) frit_graph_convert(graph, a, dtype)
 #define BITCAST(a, dtype) frit_graph_map(graph, FRIT_OP_BITCAST, dtype, (frit_node_t *[]){a})
-#define FMA(a, b, c) frit_arithmetic_fma(graph, a, b, c)
+#define FMA(a, b, c) frit_arithmetic_fma(graph, FRIT_OP_FMA, a, b, c)
+#define FMA_EXACT(a, b, c) frit_arithmetic_fma(graph, FRIT_OP_FMA_EXACT, a, b, c)
 // A number in the type and shape of `like`.
 #define REAL(like, value) frit_arithmetic_real(graph, like, value)
 #define INTEGER(like, value) frit_arithmetic_integer(graph, like, value)
@@ -44,9 +45,9 @@ static inline frit_node_t *frit_arithmetic_integer(frit_graph_t *graph, const fr
                           frit_scalar_from_int(like->dtype, value));
 }
 
-static inline frit_node_t *frit_arithmetic_fma(frit_graph_t *graph, frit_node_t *a, frit_node_t *b,
-                                               frit_node_t *c) {
-  return frit_graph_map(graph, FRIT_OP_FMA, a->dtype, (frit_node_t *[]){a, b, c});
+static inline frit_node_t *frit_arithmetic_fma(frit_graph_t *graph, frit_op_t op, frit_node_t *a,
+                                               frit_node_t *b, frit_node_t *c) {
+  return frit_graph_map(graph, op, a->dtype, (frit_node_t *[]){a, b, c});
 }
 
 static inline bool frit_arithmetic_is_integer(frit_dtype_t dtype) {

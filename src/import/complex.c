@@ -173,7 +173,7 @@ static frit_node_t *plus_norm(frit_graph_t *graph, frit_node_t *first, complex_t
     frit_node_t *square = MUL(parts[i], parts[i]);
     frit_node_t *next = ADD(sum, square), *taken = SUB(next, sum);
     error = ADD(error, ADD(SUB(sum, SUB(next, taken)), SUB(square, taken)));
-    error = ADD(error, FMA(parts[i], parts[i], NEG(square)));
+    error = ADD(error, FMA_EXACT(parts[i], parts[i], NEG(square)));
     sum = next;
   }
   return ADD(sum, error);
@@ -207,7 +207,7 @@ static complex_t exponential(frit_graph_t *graph, complex_t z) {
 static complex_t exponential_minus_one(frit_graph_t *graph, complex_t z) {
   complex_t result = exponential(graph, z);
   frit_node_t *grown = UNARY(EXPM1, z.node), *sine = UNARY(SIN, HALF(z.imaginary));
-  frit_node_t *real = FMA(grown, UNARY(COS, z.imaginary), NEG(MUL(ADD(sine, sine), sine)));
+  frit_node_t *real = FMA_EXACT(grown, UNARY(COS, z.imaginary), NEG(MUL(ADD(sine, sine), sine)));
   result.node = SELECT(is_infinite(graph, grown), result.node, real);
   return result;
 }
@@ -293,7 +293,7 @@ static complex_t area_tangent(frit_graph_t *graph, complex_t z) {
   frit_node_t *ratio = DIV(MUL(x, REAL(x, 4)), FMA(gap, gap, MUL(y, y)));
   frit_node_t *real = MUL(UNARY(LOG1P, ratio), REAL(x, 0.25));
   real = SELECT(is_infinite(graph, ratio), HALF(SUB(REAL(x, M_LN2), UNARY(LOG, y))), real);
-  frit_node_t *across = FMA(NEG(y), y, FMA(NEG(x), x, one));
+  frit_node_t *across = FMA_EXACT(NEG(y), y, FMA_EXACT(NEG(x), x, one));
   complex_t near = {real, HALF(BINARY(ATAN2, ADD(y, y), across))};
   scaled_t scaled = rescale(graph, z);
   real = DIV(DIV(ABS(scaled.z.node), scaled.size), scaled.size);

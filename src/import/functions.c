@@ -62,7 +62,7 @@ static frit_node_t *real_acosh(frit_graph_t *graph, frit_node_t *x) {
 
 // sqrt(1 - x^2)
 static frit_node_t *cosine_of(frit_graph_t *graph, frit_node_t *x) {
-  return SQRT(FMA(NEG(x), x, REAL(x, 1)));
+  return SQRT(FMA_EXACT(NEG(x), x, REAL(x, 1)));
 }
 
 static frit_node_t *real_asin(frit_graph_t *graph, frit_node_t *x) {

@@ -75,7 +75,7 @@ static const frit_rule_t rules[] = {
   UNARY_OP("math.ctpop", OP_POPCOUNT, INT), BINARY_OP("math.copysign", ARITH_COPYSIGN, FLOAT),
   BINARY_OP("math.powf", OP_POW, FLOAT), BINARY_OP("math.ipowi", OP_POW, INT),
   BINARY_OP("math.atan2", OP_ATAN2, FLOAT),
-  SCALAR("math.fma", frit_import_arith, FRIT_OP_FMA, 3, FLOAT),
+  SCALAR("math.fma", frit_import_arith, FRIT_OP_FMA_EXACT, 3, FLOAT),
   SCALAR("math.clampf", frit_import_arith, FRIT_ARITH_CLAMP, 3, FLOAT),
   SCALAR("math.isfinite", frit_import_is_finite, 0, 1, FLOAT),
   SCALAR("math.isinf", frit_import_is_infinite, 0, 1, FLOAT),

@@ -296,6 +296,8 @@ frit_value_t frit_loop_expand(frit_loop_t *loop, frit_op_t op, frit_dtype_t dtyp
   if (op == FRIT_OP_CONVERT) return convert(f, operands[0], dtype);
   if (op == FRIT_OP_BITCAST) return bitcast(f, operands[0], dtype);
   if (op == FRIT_OP_MUL_ROUNDED) return multiply(f, operands[0], operands[1]);
+  if (op == FRIT_OP_FMA_EXACT)
+    return (from == f->real ? fused : multiply_add)(f, operands[0], operands[1], operands[2]);
   if (from == FRIT_I1) return map_bool(f, op, operands);
   if (is_narrow_float(from)) return map_in_f32(f, op, dtype, operands);
   if (is_narrow(from)) return map_in_byte(f, op, dtype, operands);

@@ -2,8 +2,9 @@
 //
 // There a kernel is the code of one thread, and a tile is a workgroup. Its first two parameters are
 // the numbers of the tile and of the thread, as i32s. The others are pointers to device memory,
-// aligned to 16 bytes, and i64s, and i32s, which take the low half of the i64 that is passed. It
-// calls no helper and has no locals. Counters and offsets may be i32s, and vectors are short.
+// aligned to 16 bytes as are any that loops carry, and i64s, and i32s, which take the low half of
+// the i64 that is passed. It calls no helper and has no locals. Counters and offsets may be i32s,
+// and vectors are short.
 //
 // An entry runs on the VM. It never touches device memory itself, but gives commands.
 #ifndef FRIT_LOOP_GPU_H

@@ -4,7 +4,11 @@
 #include "loop/gpu.h"
 #include "lower/gpu.h"
 
-enum { TERMS_PER_BLOCK = 128 };  // that a thread sums before it adds them to its total
+enum {
+  TERMS_PER_BLOCK = 128,  // that a thread sums before it adds them to its total
+  LONG_RUN = 4096,  // of a thread's terms, which is unrolled since some devices count its turns
+  UNROLLED = 8,
+};
 
 typedef struct team {
   frit_deal_t results, terms;
@@ -59,11 +63,17 @@ static void take_terms(const team_t *team, const frit_point_t *result, frit_valu
   frit_loop_t *loop = result->scope->loop;
   // With the same bounds for all, the loop can be unrolled.
   bool is_even = team->terms.known && team->terms.known % team->size == 0;
+  int64_t each = is_even ? team->terms.known / team->size : 1;
+  int64_t step = team->size * (each < LONG_RUN ? 1 : frit_gcd(each, UNROLLED));
   frit_value_t item = frit_loop_begin_for(loop, is_even ? start : APPLY(ADD, start, team->member),
-                                          end, team->size, result->stage->count, values);
-  frit_point_t point = frit_point_moved(result, 0, result->at[0]);
-  frit_deal_move(&team->terms, &point, is_even ? APPLY(ADD, item, team->member) : item, false);
-  frit_reduce_accumulate(&point, values);
+                                          end, step, result->stage->count, values);
+  if (is_even) item = APPLY(ADD, item, team->member);
+  for (int done = 0; done < step; done += team->size) {
+    frit_point_t point = frit_point_moved(result, 0, result->at[0]);
+    frit_deal_move(&team->terms, &point, APPLY(ADD, item, frit_scope_integer(result->scope, done)),
+                   false);
+    frit_reduce_accumulate(&point, values);
+  }
   frit_loop_end_for(loop, values);
 }
 

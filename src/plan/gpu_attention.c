@@ -128,8 +128,11 @@ static bool collect(finder_t *finder, frit_node_t *node) {
 }
 
 // Whether only this sum needs the product, and the scores only by way of maps and plain views.
-static bool is_private(finder_t *finder, frit_node_t *sum, const frit_node_t *scores,
-                       const int *uses) {
+static bool is_private(finder_t *finder, frit_node_t *sum, frit_node_t *scores, const int *uses) {
+  collect(finder, scores);
+  for (int i = 1; i < finder->inside.count; i++)
+    if (finder->inside.items[i]->kind != FRIT_NODE_MAP && !is_plain_view(finder->inside.items[i]))
+      return false;
   collect(finder, sum);
   if (finder->visits >= 16 * MAX_NODES) return false;
   for (int i = 0; i + 1 < finder->inside.count; i++) {
@@ -138,9 +141,7 @@ static bool is_private(finder_t *finder, frit_node_t *sum, const frit_node_t *sc
     for (int j = i + 1; j < finder->inside.count; j++)
       for (int k = 0; k < finder->inside.items[j]->operand_count; k++)
         count += finder->inside.items[j]->operands[k] == node;
-    if (count != uses[node->id] || node->region != sum->region ||
-        (i && node->id <= scores->id && node->kind != FRIT_NODE_MAP && !is_plain_view(node)))
-      return false;
+    if (count != uses[node->id] || node->region != sum->region) return false;
   }
   return uses[finder->product.node->operands[0]->id] == 1;
 }
