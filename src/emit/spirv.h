@@ -123,7 +123,7 @@ spv_t frit_spirv_offset(frit_spirv_t *s, spv_t pointer, frit_value_t count, int 
 spv_t frit_spirv_device_pointer(frit_spirv_t *s, spv_t address, spv_t type, int bytes,
                                 int64_t index);
 // A read, load, store or atomic.
-void frit_spirv_access(frit_spirv_t *s, frit_value_t access);
+void frit_spirv_access(frit_spirv_t *s, frit_value_t value);
 void frit_spirv_barrier(frit_spirv_t *s);
 spv_t frit_spirv_exchange(frit_spirv_t *s, spv_t word, int distance);
 

@@ -182,8 +182,8 @@ static spv_t pointer_to(frit_spirv_t *s, const access_t *a, int lane, spv_t type
 
 // Accesses. Under Vulkan's memory model, a barrier orders only those that are not private.
 
-static spv_t sharing(const frit_spirv_t *s, bool is_ordered) {
-  return s->orders_device && is_ordered ? SpvMemoryAccessNonPrivatePointerMask : 0;
+static spv_t sharing(const frit_spirv_t *s) {
+  return s->orders_device ? SpvMemoryAccessNonPrivatePointerMask : 0;
 }
 
 static spv_t from_stored(frit_spirv_t *s, const access_t *a, spv_t bits) {
@@ -235,8 +235,7 @@ static void move_piece(frit_spirv_t *s, const access_t *a, int first, spv_t *lan
   int count = a->piece / packed;
   spv_t unit = unsigned_type(s, packed * a->size), type = vector_of(s, unit, count);
   spv_t pointer = pointer_to(s, a, first, type), units[MAX_UNITS] = {0};
-  spv_t flags = SpvMemoryAccessAlignedMask |
-                sharing(s, a->value->kind != FRIT_LOOP_READ || !is_on_device(a->base));
+  spv_t flags = SpvMemoryAccessAlignedMask | sharing(s);
   spv_t loaded = a->stored ? 0 : OP(Load, type, pointer, flags, (spv_t)bytes);
   for (int i = 0; i < a->piece; i++) {
     spv_t *x = &units[i / packed], shift = (spv_t)(i % packed * a->size * 8);
@@ -311,10 +310,10 @@ spv_t frit_spirv_exchange(frit_spirv_t *s, spv_t word, int distance) {
   frit_spirv_branch(s, is_near, otherwise, exit);
   spv_t near = OP(GroupNonUniformShuffleXor, s->u32, U32(SpvScopeSubgroup), word, U32(distance));
   spv_t near_block = frit_spirv_jump(s, exit, otherwise);
-  DO(Store, mailbox(s, s->thread), word, sharing(s, true));
+  DO(Store, mailbox(s, s->thread), word, sharing(s));
   frit_spirv_barrier(s);
   spv_t far =
-      OP(Load, s->u32, mailbox(s, BINARY(BitwiseXor, s->thread, U32(distance))), sharing(s, true));
+      OP(Load, s->u32, mailbox(s, BINARY(BitwiseXor, s->thread, U32(distance))), sharing(s));
   frit_spirv_barrier(s);
   frit_spirv_jump(s, exit, exit);
   return OP(Phi, s->u32, near, near_block, far, otherwise);

@@ -15,7 +15,7 @@
 // Fitting a module to the device.
 
 static const char *missing_feature(const frit_gpu_t *gpu, SpvCapability capability) {
-#define FEATURE(capability, group, name) \
+#define FEATURE(capability, group, name) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
   { SpvCapability##capability, offsetof(frit_gpu_t, group.name), #name }
   static const struct {
     uint16_t capability, offset;

@@ -283,7 +283,7 @@ static frit_code_t record(frit_gpu_t *gpu, const frit_batch_t *batch, frit_recor
     VULKAN_TRY(add_block(gpu, FRIT_MAX(2 * bytes, MAX_UPDATE), false, &gpu->arguments, error));
   if (gpu->facts[FRIT_VULKAN_CUTS_LOOPS] && !gpu->alarm) {
     VULKAN_TRY(add_block(gpu, sizeof(uint32_t), true, &gpu->alarm, error));
-    *gpu->alarm->mapped = 0;
+    *gpu->alarm->mapped = 0;  // NOLINT(clang-analyzer-core.NullDereference): it is mapped
   }
   recording->table = gpu->arguments;
   recording->frees = gpu->frees;
