@@ -17,7 +17,7 @@ typedef struct edge {
   int tried_with;  // the stages on both sides when it was last tried
 } edge_t;
 
-static int place_of(const frit_dispatch_t *dispatch, const frit_stage_t *stage) {
+int frit_dispatch_place(const frit_dispatch_t *dispatch, const frit_stage_t *stage) {
   for (int i = 0; i < dispatch->stage_count; i++)
     if (dispatch->stages[i] == stage) return i;
   return -1;
@@ -27,7 +27,8 @@ bool frit_dispatch_contains(const frit_dispatch_t *dispatch, const frit_buffer_t
   if (buffer->is_exported || buffer->needs_memory || buffer->owner) return false;
   for (int i = 0; i < buffer->users.count; i++) {
     const frit_step_t *user = buffer->users.items[i];  // each stage began as a step of its own
-    if (user->kind != FRIT_STEP_DISPATCH || place_of(dispatch, user->origin) < 0) return false;
+    if (user->kind != FRIT_STEP_DISPATCH || frit_dispatch_place(dispatch, user->origin) < 0)
+      return false;
   }
   return true;
 }
@@ -107,7 +108,7 @@ static ratio_t grid_ratio(frit_graph_t *graph, const frit_dispatch_t *producer, 
     const frit_stage_t *stage = consumer->stages[s];
     frit_share_t reader = consumer->grid[consumer_axis].shares[s];
     for (int i = 0; i < stage->reads.count; i++) {
-      int place = place_of(producer, stage->reads.items[i].buffer->producer);
+      int place = frit_dispatch_place(producer, stage->reads.items[i].buffer->producer);
       if (place < 0) continue;
       frit_share_t writer = producer->grid[producer_axis].shares[place];
       if (reader.axis < 0 || writer.axis < 0) return (ratio_t){0, 0};

@@ -5,7 +5,8 @@
 #include "plan/gpu.h"
 
 // In cycles.
-static const double LAUNCH = 4000, TILE_START = 30, MEMORY_WAIT = 500, SHARED_WAIT = 60;
+static const double LAUNCH = 4000, SPREAD = 300, TILE_ISSUE = 2;  // of several tiles, and each
+static const double TILE_START = 30, MEMORY_WAIT = 500, SHARED_WAIT = 60;
 // What one core does in a cycle, and holds at once.
 static const double CORE_BYTES = 14, CORE_INSTRUCTIONS = 64, CORE_THREADS = 1024, CORE_TILES = 16;
 static const double CACHED_SHARE = 0.25;  // of the cost of bytes that have been touched before
@@ -75,14 +76,17 @@ static double bytes_moved(const model_t *model, const frit_stage_t *stage,
   return points(model, stage, axes) * FRIT_MAX(size, RUN_BYTES / run);
 }
 
-static int place_of(const frit_dispatch_t *dispatch, const frit_buffer_t *buffer, int before) {
-  for (int s = 0; s < before; s++) {
-    const frit_stage_t *stage = dispatch->stages[s];
-    if (stage == buffer->producer) return s;
-    for (int i = 0; i < stage->reads.count; i++)
-      if (stage->reads.items[i].buffer == buffer) return s;
-  }
-  return -1;
+static bool is_made_by(const frit_dispatch_t *dispatch, const frit_buffer_t *buffer) {
+  return buffer->producer && frit_dispatch_place(dispatch, buffer->producer) >= 0;
+}
+
+// The first read of a buffer among a dispatch's stages.
+static const frit_read_t *first_read(const frit_dispatch_t *dispatch, int first,
+                                     const frit_buffer_t *buffer) {
+  for (int s = first;; s++)
+    for (int i = 0; i < dispatch->stages[s]->reads.count; i++)
+      if (dispatch->stages[s]->reads.items[i].buffer == buffer)
+        return &dispatch->stages[s]->reads.items[i];
 }
 
 // The most bytes of intermediates that a tile has at once.
@@ -140,18 +144,17 @@ static double cycles(model_t *model) {
     double wait = SHARED_WAIT;
     for (int i = 0; i < stage->reads.count; i++) {
       const frit_read_t *read = &stage->reads.items[i];
-      int first = 0;
-      while (stage->reads.items[first].buffer != read->buffer) first++;
-      if (first < i ||
-          (fits && frit_dispatch_contains(dispatch, read->buffer) &&
-           place_of(dispatch, read->buffer, s) >= 0 && read->buffer->producer &&
-           dispatch->stages[place_of(dispatch, read->buffer, s)] == read->buffer->producer))
+      bool is_own = is_made_by(dispatch, read->buffer);
+      if (first_read(dispatch, s, read->buffer) != read ||
+          (fits && is_own && frit_dispatch_contains(dispatch, read->buffer)))
         continue;
       double moved = bytes_moved(model, stage, read->buffer, read->node->varies,
                                  frit_buffer_address(plan, read->buffer, read->access.at));
       double whole = extent(frit_shape_elements(plan->graph, read->buffer->shape)) *
                      (double)frit_dtype_size(read->buffer->dtype);
-      double fresh = place_of(dispatch, read->buffer, s) < 0 ? FRIT_MIN(moved, whole / tiles) : 0;
+      double fresh = !is_own && first_read(dispatch, 0, read->buffer) == read
+                         ? FRIT_MIN(moved, whole / tiles)
+                         : 0;
       bytes += fresh + CACHED_SHARE * (moved - fresh);
       wait = MEMORY_WAIT;
     }
@@ -175,8 +178,9 @@ static double cycles(model_t *model) {
                      turns * (TILE_START + instructions / CORE_INSTRUCTIONS),
                      ceil(turns / resident) * waits};
   double all = limits[0] + limits[1] + limits[2];
-  return (model->cores > 1 ? LAUNCH : SHARED_WAIT) + 0.25 * all +
-         0.75 * FRIT_MAX(limits[0], FRIT_MAX(limits[1], limits[2]));
+  double launch =
+      model->cores == 1 ? SHARED_WAIT : LAUNCH + (tiles > 1 ? SPREAD + TILE_ISSUE * tiles : 0);
+  return launch + 0.25 * all + 0.75 * FRIT_MAX(limits[0], FRIT_MAX(limits[1], limits[2]));
 }
 
 // Starts from the least tile, and keeps doubling along the axis that then costs least.

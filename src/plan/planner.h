@@ -197,6 +197,8 @@ void frit_order_compact(frit_block_t *block);
 void frit_fuse(frit_planner_t *planner);
 // Chooses the size of the tiles, and estimates the cycles.
 void frit_choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch);
+// The position of a stage in a dispatch, or -1.
+int frit_dispatch_place(const frit_dispatch_t *dispatch, const frit_stage_t *stage);
 // The last stage after `place` that reads a buffer, or else `place`.
 int frit_dispatch_last_reader(const frit_dispatch_t *dispatch, int place,
                               const frit_buffer_t *buffer);
