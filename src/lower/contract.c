@@ -207,11 +207,19 @@ static frit_range_t rows_of(const contraction_t *contraction) {
   return (frit_range_t){NULL, frit_loop_i64(contraction->scope->loop, 1), 1, 1};
 }
 
-// The heights of the blocks that cover a tile's rows, the tallest first.
-static int choose_heights(const contraction_t *contraction, int *out_heights) {
+// The heights of the blocks that cover a tile's rows, the tallest first. If all tiles are alike,
+// they differ by one at most, and `out_short` gets the rows that are left to the shorter ones.
+static int choose_heights(const contraction_t *contraction, int *out_heights, int64_t *out_short) {
   frit_range_t rows = rows_of(contraction);
   int full = frit_contraction_height(contraction->scope->plan->processor, vectors_of(contraction)),
       count = 0;
+  if (rows.last && rows.last == rows.usual) {
+    int64_t blocks = (rows.usual + full - 1) / full;
+    out_heights[0] = (int)((rows.usual + blocks - 1) / blocks);
+    out_heights[1] = out_heights[0] - 1;
+    *out_short = (blocks * out_heights[0] - rows.usual) * out_heights[1];
+    return *out_short ? 2 : 1;
+  }
   for (int height = full; height > 0; height--) {
     bool is_needed = !rows.last       ? height == full || !(height & (height - 1))
                      : height == full ? rows.usual >= full
@@ -256,12 +264,14 @@ static void multiply_rows(void *context, frit_point_t *point, frit_value_t *fetc
                               frit_loop_convert(loop, contraction->accumulates, FRIT_I1)});
     return;
   }
-  int heights[MAX_HEIGHT], count = choose_heights(contraction, heights);
+  int64_t short_rows = 0;
+  int heights[MAX_HEIGHT], count = choose_heights(contraction, heights, &short_rows);
   for (int i = 0; i < count; i++) {
     frit_value_t left = frit_loop_binary(loop, FRIT_OP_SUB, rows.count, done);
     frit_value_t end = frit_loop_binary(
         loop, FRIT_OP_SUB, rows.count,
         frit_loop_binary(loop, FRIT_OP_REM, left, frit_loop_i64(loop, heights[i])));
+    if (!i && short_rows) end = frit_loop_i64(loop, rows.usual - short_rows);
     frit_value_t row =
         frit_loop_begin_for(loop, done, end, heights[i], contraction->prefetches > 0, fetched);
     frit_point_t first =

@@ -43,6 +43,21 @@ typedef struct square {
   frit_value_t lanes_left, steps_left;  // NULL if the square is always whole that way
 } square_t;
 
+// A square touches a line in each of many rows, which is more than the hardware's prefetcher
+// follows.
+static void prefetch_row(frit_point_t *row, const frit_read_t *read) {
+  enum { AHEAD_BYTES = 256 };
+  const frit_plan_t *plan = row->scope->plan;
+  frit_loop_t *loop = row->scope->loop;
+  if (!row->stage->is_pack ||
+      frit_plan_elements(read->buffer->held, FRIT_ALL_AXES) <= (double)plan->processor->l2_bytes)
+    return;
+  frit_value_t offsets,
+      place = frit_point_pointer(
+          row, read->buffer, frit_buffer_address(plan, read->buffer, read->access.at), &offsets);
+  frit_loop_prefetch(loop, frit_loop_offset(loop, place, frit_loop_i64(loop, AHEAD_BYTES)));
+}
+
 // Fetches a read for a square along the axis where it is consecutive, and returns memory that has
 // it in vectors along the lanes.
 static frit_value_t fetch_turned(const square_t *square, const frit_read_t *read) {
@@ -60,6 +75,7 @@ static frit_value_t fetch_turned(const square_t *square, const frit_read_t *read
           loop, row.mask,
           frit_loop_binary(loop, FRIT_OP_LT, frit_loop_i64(loop, i), square->lanes_left));
     rows[i] = frit_point_read(&row, read);
+    prefetch_row(&row, read);
   }
   frit_transpose(loop, rows, size);
   for (int i = 0; i < size; i++)

@@ -14,6 +14,7 @@ enum {
   MIN_COLUMNS = 4,
   MIN_POINTS = 1024,
   MAX_STENCIL = 9,
+  MAX_WINDOW_STEP = 4,
   MANY_ROWS = 32,      // enough to repay a pack that only makes b's rows adjacent
   MANY_COLUMNS = 256,  // enough to repay a pack of an a whose steps in depth are FAR_BYTES apart
   FAR_BYTES = 1024,
@@ -36,6 +37,9 @@ typedef struct roles {
   uint64_t rows, columns;
   double cycles;
   bool streams;  // it would rather be a reduce stage
+  // Unless `step` is 0, a depends on two axes only through step * row + tap, as windows do.
+  int row, tap;
+  int64_t step;
 } roles_t;
 
 typedef struct builder {
@@ -162,6 +166,56 @@ static bool prefers_stream(const builder_t *builder, roles_t roles, bool is_prep
          frit_plan_extent(common_stride(builder, roles.b, depth_axes(stage))) > 8 * builder->lanes;
 }
 
+static bool follows_window(frit_graph_t *graph, frit_index_t index, roles_t roles) {
+  frit_index_t along = frit_index_stride(graph, index, roles.tap);
+  return along && frit_index_stride(graph, index, roles.row) ==
+                      frit_index_affine(graph, along, roles.step, 0);
+}
+
+// The step with which a's windows overlap along `row` and `tap`, or 0.
+static int64_t window_step(const builder_t *builder, roles_t roles) {
+  const frit_plan_t *plan = builder->planner->plan;
+  const frit_index_t *dims = builder->draft.stage->domain.dims;
+  frit_stage_t alone = operand_alone(builder, !roles.b);
+  for (roles.step = 1; roles.step < FRIT_MIN(dims[roles.tap]->low, MAX_WINDOW_STEP); roles.step++) {
+    bool follows = builder->draft.stage->formulas[!roles.b]->varies & FRIT_AXIS(roles.tap);
+    for (const frit_read_t *read = alone.reads.items; read < alone.reads.items + alone.reads.count;
+         read++)
+      follows &= follows_window(plan->graph,
+                                frit_buffer_address(plan, read->buffer, read->access.at), roles);
+    for (int i = 0; i < alone.indices.count; i++)
+      follows &= follows_window(plan->graph, alone.indices.items[i], roles);
+    if (follows) return roles.step;
+  }
+  return 0;
+}
+
+// Looks for windows that could overlap in a's pack as they do in the image. A tile cannot split
+// their row axis, so there must be other rows. That axis is the last and long; or, in the gradient
+// of a filter, it is the short one of the two.
+static void find_window(const builder_t *builder, roles_t *roles) {
+  const frit_stage_t *stage = builder->draft.stage;
+  const frit_index_t *dims = stage->domain.dims;
+  int end = stage->domain.rank - (stage->dot != FRIT_DOT_NONE);  // words stay last
+  for (uint64_t rows = roles->rows; rows; rows &= ~FRIT_AXIS(roles->row)) {
+    roles->row = last_axis(rows);
+    double length = frit_plan_extent(dims[roles->row]);
+    if (dims[roles->row]->low < 1 ||
+        frit_plan_elements(stage->domain, roles->rows) < LONG_RUN * length)
+      continue;
+    for (roles->tap = stage->kept_rank; roles->tap < end; roles->tap++) {
+      double rest = frit_plan_elements(stage->domain, depth_axes(stage) & ~FRIT_AXIS(roles->tap));
+      bool suits =
+          length < LONG_RUN
+              ? roles->tap == stage->kept_rank && 2 * length < frit_plan_extent(dims[roles->tap])
+              : rows == roles->rows &&
+                    8 * length * rest <= (double)builder->planner->plan->processor->l2_bytes;
+      roles->step = suits && rest >= LONG_RUN ? window_step(builder, *roles) : 0;
+      if (roles->step) return;
+    }
+  }
+}
+
 static roles_t assign_roles(const builder_t *builder, int b, const frit_block_t *block) {
   const frit_stage_t *stage = builder->draft.stage;
   uint64_t own = stage->formulas[b]->varies, other = stage->formulas[!b]->varies;
@@ -180,8 +234,11 @@ static roles_t assign_roles(const builder_t *builder, int b, const frit_block_t 
   roles.cycles = (vectors == 1 ? 0.65 : 0.5) * vectors / columns;
   if (!is_prepacked)
     roles.cycles += (is_consecutive(builder, b, roles.columns) ? 2 : 8) / lanes / rows;
-  if (!a_is_direct(builder, roles) && builder->blocks[!b] == block)
-    roles.cycles += 2 / lanes / frit_plan_elements(stage->domain, stage->parallel & own & ~other);
+  bool packs_a = !a_is_direct(builder, roles);
+  if (packs_a) find_window(builder, &roles);
+  if (packs_a && builder->blocks[!b] == block)
+    roles.cycles += (roles.step ? 1 : 2) / lanes /
+                    frit_plan_elements(stage->domain, stage->parallel & own & ~other);
   if (a_steps_far(builder, roles) && builder->blocks[!b] == block)
     roles.cycles += 8 / lanes / columns;
   if (last_axis(roles.columns) != stage->kept_rank - 1) roles.cycles += 2 / lanes / depth;
@@ -241,12 +298,57 @@ static void lengthen_last_axis(builder_t *builder, frit_draft_t *pack) {
   *pack = trial;
 }
 
+static void move_axis(builder_t *builder, int axis, int to) {
+  int order[FRIT_GRAPH_MAX_RANK], rank = builder->draft.stage->domain.rank;
+  for (int i = 0; i < rank; i++)
+    order[i] = i == to ? axis : i - (i > to && i <= axis) + (i < to && i >= axis);
+  frit_draft_permute(builder->planner, &builder->draft, rank, order);
+}
+
+// Begins the depth with the taps. Then it ends with its longest axis, or else the short row axis
+// goes in front of the others.
+static roles_t arrange_window(builder_t *builder, roles_t roles, const frit_block_t *block) {
+  const frit_stage_t *stage = builder->draft.stage;
+  int last = stage->domain.rank - 1;
+  move_axis(builder, roles.tap, stage->kept_rank);
+  if (frit_plan_extent(stage->domain.dims[roles.row]) < LONG_RUN)
+    move_axis(builder, roles.row, __builtin_ctzll(roles.rows));
+  else
+    for (int axis = stage->kept_rank + 1; !stage->dot && axis < last; axis++)
+      if (stage->domain.dims[axis]->low > stage->domain.dims[last]->low)
+        move_axis(builder, axis, last);
+  roles = assign_roles(builder, roles.b, block);
+  if (roles.tap != stage->kept_rank) roles.step = 0;
+  return roles;
+}
+
+// a with each place that its windows cover once along the tap's axis, or, `back`, the reverse.
+static frit_node_t *fold_windows(const builder_t *builder, roles_t roles, frit_node_t *a,
+                                 bool back) {
+  frit_graph_t *graph = builder->planner->graph;
+  frit_shape_t shape = builder->draft.stage->domain;
+  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, shape.dims, shape.rank);
+  frit_index_t last = frit_index_affine(graph, dims[roles.row], 1, -1);
+  if (!back)
+    dims[roles.tap] =
+        frit_index_add(graph, dims[roles.tap], frit_index_affine(graph, last, roles.step, 0));
+  shape.dims = dims;
+  frit_index_t *at = frit_shape_variables(graph, shape);
+  if (!back)
+    at[roles.row] = frit_index_min(
+        graph, frit_index_div(graph, at[roles.tap], frit_index_constant(graph, roles.step)), last);
+  at[roles.tap] =
+      frit_index_add(graph, at[roles.tap],
+                     frit_index_affine(graph, at[roles.row], back ? roles.step : -roles.step, 0));
+  return frit_graph_view(graph, a, (frit_access_t){shape, shape.rank, at}, NULL);
+}
+
 // Lays a out as [batch, rows, depth], or, if it `may_turn` and lies that way, with the rows last.
 static frit_node_t *pack_a(builder_t *builder, roles_t roles, bool may_turn) {
   const frit_stage_t *stage = builder->draft.stage;
   frit_node_t *a = stage->formulas[!roles.b];
   uint64_t outer = roles.rows, inner = depth_axes(stage);
-  if (may_turn && is_consecutive(builder, !roles.b, outer) &&
+  if (may_turn && !roles.step && is_consecutive(builder, !roles.b, outer) &&
       (!is_consecutive(builder, !roles.b, inner) ||
        frit_plan_extent(stage->domain.dims[last_axis(outer)]) >
            frit_plan_extent(stage->domain.dims[last_axis(inner)]))) {
@@ -255,11 +357,14 @@ static frit_node_t *pack_a(builder_t *builder, roles_t roles, bool may_turn) {
   }
   int order[FRIT_GRAPH_MAX_RANK];
   int rank = frit_append_axes(order, 0, a->varies & ~outer & ~inner);
+  if (roles.step) outer &= ~FRIT_AXIS(roles.row);
   rank = frit_append_axes(order, frit_append_axes(order, rank, outer), inner);
-  frit_draft_t pack = frit_draft_map(builder->planner, a);
+  frit_draft_t pack =
+      frit_draft_map(builder->planner, roles.step ? fold_windows(builder, roles, a, false) : a);
   frit_draft_permute(builder->planner, &pack, rank, order);
   if (inner & (inner - 1)) lengthen_last_axis(builder, &pack);
-  return frit_pack_finish(builder->planner, &pack, builder->blocks[!roles.b], false);
+  a = frit_pack_finish(builder->planner, &pack, builder->blocks[!roles.b], false);
+  return roles.step ? fold_windows(builder, roles, a, true) : a;
 }
 
 frit_node_t *frit_pack_panels(frit_planner_t *planner, frit_node_t *formula, uint64_t axes,
@@ -451,6 +556,7 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
   bool streams = fills_lanes(&builder, roles) || fills_lanes(&builder, swapped);
   if (swapped.cycles < roles.cycles) roles = swapped;
   if (isinf(roles.cycles) || streams) return NULL;
+  if (roles.step) roles = arrange_window(&builder, roles, block);
   stage->lanes = builder.lanes;
   stage->panel =
       builder.lanes *
@@ -463,7 +569,10 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
     stage->formulas[!roles.b] = pack_a(&builder, roles, !a_steps_far(&builder, roles));
 
   int order[FRIT_GRAPH_MAX_RANK];
-  int batch_rank = frit_append_axes(order, 0, stage->parallel & ~roles.rows & ~roles.columns);
+  // Tiles that follow one another then share an a that varies along only some of the batch.
+  uint64_t batch = stage->parallel & ~roles.rows & ~roles.columns,
+           own = stage->formulas[!roles.b]->varies;
+  int batch_rank = frit_append_axes(order, frit_append_axes(order, 0, batch & own), batch & ~own);
   int column = frit_append_axes(order, batch_rank, roles.rows);
   int rank =
       frit_append_axes(order, frit_append_axes(order, column, roles.columns), depth_axes(stage));

@@ -247,7 +247,9 @@ static double model_cycles(const model_t *model, const double *tile) {
     }
     if (run > 1) {
       shared += bytes;
-      shared_always += bytes * traffic->byte_cycles;
+      shared_always +=
+          once * traffic->byte_cycles +
+          (bytes - once) * FRIT_MIN(traffic->byte_cycles, byte_cycles(model->plan, bytes));
       shared_once += once * traffic->byte_cycles;
     } else {
       each += bytes * traffic->byte_cycles;

@@ -1,9 +1,10 @@
-"""Products with weights that are decoded from the formats in which programs keep them."""
+"""Products whose operands are repacked: decoded weights, and the windows of convolutions."""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jax import lax
 
 import frit
 
@@ -81,3 +82,40 @@ def test_narrow_weights(tmp_path, order, kept, taken, wide):
     matrix = random.uniform(-100, 100, (COLUMNS, 77)).astype(kept)
     x = random.uniform(-100, 100, (2, 77)).astype(taken)
     check(tmp_path / "program.frit", function, matrix if order == "nk" else matrix.T, x, matrix)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, jnp.bfloat16, np.int8])
+@pytest.mark.parametrize(
+    ("layout", "taps", "stride", "padding", "shapes"),
+    [
+        ("NHWC", (3, 3), 1, "SAME", None),
+        ("NCHW", (3, 3), 1, "SAME", None),
+        ("NCHW", (2, 5), 2, "VALID", None),
+        ("NHWC", (1, 4), 3, [(0, 0), (-1, 5)], None),
+        ("NHWC", (3, 3), 1, "SAME", "n, h, w, _"),
+    ],
+)
+def test_overlapping_windows(tmp_path, dtype, layout, taps, stride, padding, shapes):
+    """Small integers, whose sums are exact in any order."""
+    wide = np.int32 if dtype == np.int8 else np.float32
+
+    def forward(x, kernel):
+        names = layout, "HWIO", layout
+        return lax.conv_general_dilated(
+            x, kernel, (1, stride), padding, None, None, names, preferred_element_type=wide
+        )
+
+    def function(kernel, x):
+        if dtype != np.float32:
+            return forward(x, kernel), x
+        y, backward = jax.vjp(forward, x, kernel)
+        return y, *backward(y % 3)
+
+    random = np.random.default_rng(0)
+    sizes = {"N": 1, "H": 29, "W": 77, "C": 26}
+    x = random.integers(-3, 4, [sizes[axis] for axis in layout]).astype(dtype)
+    kernel = random.integers(-3, 4, (*taps, 26, 25)).astype(dtype)
+    path = tmp_path / "program.frit"
+    frit.export(function, kernel, x, to=path, weights=0, shapes=shapes)
+    for actual, expected in zip(frit.load(path)(x), function(kernel, x), strict=True):
+        np.testing.assert_array_equal(actual, expected)
