@@ -5,3 +5,4 @@ foreach(allocator malloc calloc realloc aligned_alloc mmap)
 endforeach()
 add_test(NAME compiler_inconsistent_comparator_test WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
          COMMAND frit check tests/compiler/inconsistent_comparator.mlir)
+add_test(NAME layers_test COMMAND ${CMAKE_SOURCE_DIR}/tests/layers_test.sh)
