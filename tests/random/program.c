@@ -111,17 +111,27 @@ static value_t selection(builder_t *b, value_t a) {
   return choose(b, condition, a, below(b, 2) ? like(b, a) : other);
 }
 
+static value_t of_places(builder_t *b, value_t a) {
+  value_t left = iota(b, a.shape, any_axis(b, a));
+  for (int count = below(b, 4); count > 0; count--) {
+    const char *name = PICK(b, const char *, "add", "subtract", "multiply", "remainder", "divide",
+                            "minimum", "maximum");
+    left = binary(b, name, left, splat(b, left, PICK(b, double, 1, 2, 3, -2, 7, 16)));
+    if (one_in(b, 4)) left = OP(PICK(b, const char *, "negate", "abs", "sign"), left, "", left);
+  }
+  value_t right = below(b, 2) ? iota(b, a.shape, any_axis(b, a)) : splat(b, left, below(b, 5));
+  return compare(b, any_direction(b, left), left, right);
+}
+
 // Triangles, bands and stripes.
 static value_t mask(builder_t *b, value_t a) {
   if (!a.shape.rank) return a;
-  value_t left = iota(b, a.shape, any_axis(b, a));
-  for (int count = below(b, 3); count > 0; count--) {
-    const char *name =
-        PICK(b, const char *, "add", "subtract", "multiply", "remainder", "divide", "minimum");
-    left = binary(b, name, left, splat(b, left, PICK(b, double, 1, 2, 3, -2, 7, 16)));
+  value_t condition = of_places(b, a);
+  if (one_in(b, 4)) condition = OP("not", condition, "", condition);
+  if (one_in(b, 3)) {
+    value_t other = of_places(b, a);
+    condition = binary(b, below(b, 2) ? "or" : "and", condition, other);
   }
-  value_t right = below(b, 2) ? iota(b, a.shape, any_axis(b, a)) : splat(b, left, below(b, 5));
-  value_t condition = compare(b, any_direction(b, left), left, right);
   return choose(b, condition, a, like(b, a));
 }
 
@@ -457,6 +467,17 @@ static value_t scanning(builder_t *b, value_t a) {
 
 // Contractions.
 
+// As quantised weights are unpacked.
+static value_t decoded(builder_t *b, value_t a) {
+  for (int count = 1 + below(b, 3); count > 0; count--) {
+    if (one_in(b, 4)) a = convert(b, a, PICK(b, frit_dtype_t, FRIT_I8, FRIT_I32, FRIT_U8));
+    const char *name = PICK(b, const char *, "and", "shift_right_logical", "shift_right_arithmetic",
+                            "subtract", "add", "shift_left");
+    a = binary(b, name, a, splat(b, a, name[1] == 'h' ? 4 : PICK(b, double, 15, 8, 100)));
+  }
+  return a;
+}
+
 // Gives the factors types and values such that sums of `terms` products are exact, and returns the
 // type of those. `other` comes as a type.
 static value_t factors(builder_t *b, value_t *a, value_t *other, int64_t terms, bool is_finite) {
@@ -465,8 +486,10 @@ static value_t factors(builder_t *b, value_t *a, value_t *other, int64_t terms, 
   other->dtype = a->dtype;
   bool is_stored_narrow = one_in(b, 4);
   if (is_stored_narrow) other->dtype = PICK(b, frit_dtype_t, FRIT_I8, FRIT_U8, FRIT_I4, FRIT_BF16);
-  *other = is_finite || is_stored_narrow ? fresh(b, *other, !is_finite && !is_inexact(*a))
+  *other = is_finite || is_stored_narrow ? fresh(b, *other, !is_finite && !is_inexact(*other))
                                          : like(b, *other);
+  if (is_stored_narrow && frit_dtype_bits(other->dtype) == 8 && below(b, 2))
+    *other = decoded(b, *other);
   frit_dtype_t sum = a->dtype;
   if (frit_dtype_bits(sum) < 32 && (is_inexact(*a) || !one_in(b, 4)))
     sum = is_inexact(*a) ? FRIT_F32 : FRIT_I32;
@@ -673,7 +696,8 @@ static bool any_access(builder_t *b, value_t a, access_t *access) {
   }
   shape_t shape = taken(a.shape, access->batches);
   if (shape.rank + window.rank == MAX_RANK) return false;
-  dim_t count = any_dim(b, room(b, appended(shape, window)));
+  int64_t most = room(b, appended(shape, window));
+  dim_t count = one_in(b, 3) ? (dim_t){1 + below(b, most)} : any_dim(b, most);
   access->count = count.size;
   shape = inserted(shape, shape.rank, count);
   access->indices = places(b, inserted(shape, shape.rank, (dim_t){access->indexed.count}),
@@ -762,6 +786,8 @@ static value_t sorting(builder_t *b, value_t a) {
   if (!a.shape.rank) return a;
   a = ordered(b, a);
   if (is_inexact(a) && a.dtype < FRIT_BF16) a = convert(b, a, FRIT_F32);
+  bool is_indirect = one_in(b, 6);  // so that the comparator shows no keys
+  if (is_indirect) a = convert(b, a, FRIT_I32);
   int axis = any_axis(b, a), count = 1 + below(b, 2);
   value_t operands[] = {a, a};
   if (count == 2)
@@ -772,6 +798,11 @@ static value_t sorting(builder_t *b, value_t a) {
   if (count == 2 && one_in(b, 3)) {
     value_t ties = precedes(b, "EQ", sides);
     first = binary(b, "or", first, binary(b, "and", ties, precedes(b, "LT", sides + 2)));
+  }
+  if (is_indirect) {
+    value_t gap =
+        binary(b, "subtract", convert(b, sides[0], FRIT_I64), convert(b, sides[1], FRIT_I64));
+    first = compare(b, "LT", gap, splat(b, gap, 0));
   }
   value_t results[] = {operands[0], operands[1]};
   emit(
@@ -901,8 +932,14 @@ static value_t softmax(builder_t *b, value_t a, double *out_tolerance) {
 
 static value_t first_value(builder_t *b) {
   value_t type = {any_dtype(b)};
+  if (one_in(b, 100)) {  // a table of embeddings
+    type.shape = (shape_t){2, {{1 + below(b, 2000)}, {16 + below(b, 120)}}};
+    b->most = 200000;
+    return scattering(b, fresh(b, type, true));
+  }
   if (one_in(b, 5)) {  // a few rows, as a layer takes
     type.shape = (shape_t){2, {{1 + below(b, below(b, 2) ? 40 : 5)}, {1 + below(b, 150)}}};
+    if (one_in(b, 8)) b->most = 200 * (type.shape.dims[1].size *= 4);
     b->most = FRIT_MAX(b->most, 2 * elements(type.shape));
     return product(b, fresh(b, type, true));
   }
