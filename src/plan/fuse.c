@@ -236,6 +236,7 @@ static void try_follow(frit_planner_t *planner, frit_step_t *late) {
     if (!follower || !frit_order_postpone(planner, early, late, true)) continue;
     *map = *follower;
     frit_dispatch_t both = concatenate(planner, leader, &late->dispatch);
+    both.threads = leader->threads;
     for (both.rank = 0; both.rank < leader->rank; both.rank++) {
       frit_grid_axis_t axis = leader->grid[both.rank];
       axis.shares = FRIT_NEW(planner->job, frit_share_t, both.stage_count);
