@@ -189,11 +189,12 @@ typedef struct frit_dispatch_info {
 
 // One function, as compiled for one processor.
 typedef struct frit_build_info {
-  const char *processor;  // such as "x86-64-v3", or "vm"
-  const char *features;   // that it needs, with commas between
-  int64_t code_bytes;     // of all the module's functions
-  int64_t constant_bytes, global_bytes;
-  const char *workspace;  // the bytes for a call, as an expression
+  const char *processor;   // such as "x86-64-v3", or "vm"
+  const char *features;    // that it needs, with commas between
+  int64_t code_bytes;      // of all the module's functions
+  int64_t constant_bytes;  // that it reads, weights included
+  int64_t global_bytes;    // that it computes at load, beyond what earlier functions have
+  const char *workspace;   // the bytes for a call, as an expression
   int dispatch_count;
   const frit_dispatch_info_t *dispatches;
   // For each result, the donated input whose very memory it may be given, which saves a copy, or

@@ -10,6 +10,7 @@
 #include "compiler/cache.h"
 #include "compiler/diagnostic.h"
 #include "compiler/writer.h"
+#include "plan/share.h"
 #include "runtime/machine.h"
 #include "runtime/module.h"
 #include "runtime/report.h"
@@ -216,7 +217,11 @@ static void generate(frit_compilation_t *compilation, const frit_destination_t *
 
   frit_compilation_begin(compilation, FRIT_PHASE_PLAN);
   frit_plan_t **plans = FRIT_NEW(job, frit_plan_t *, count);
-  for (int i = 0; i < count; i++) plans[i] = frit_plan_create(compilation->functions[i], processor);
+  frit_shared_arena_t arena = {0};
+  for (int i = 0; i < count; i++) {
+    plans[i] = frit_plan_create(compilation->functions[i], processor);
+    frit_plan_share(plans[i], &compilation->contents.functions[i].signature, &arena);
+  }
   if (end_phase(compilation, FRIT_PHASE_PLAN)) {
     for (int i = 0; i < count; i++) frit_plan_print(plans[i], listing);
     return;

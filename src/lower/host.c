@@ -166,21 +166,21 @@ static void lower_effect(frit_host_t *host, const frit_step_t *step) {
   frit_loop_host_call(scope->loop, step->effect, arguments.count, arguments.items);
 }
 
-// Gives back the constants whose last use was this dispatch of the load.
-static void release_constants(frit_host_t *host, const frit_step_t *step) {
-  for (int s = 0; s < step->dispatch.stage_count; s++) {
-    const frit_stage_t *stage = step->dispatch.stages[s];
-    for (int i = 0; i < stage->reads.count; i++) {
-      const frit_buffer_t *buffer = stage->reads.items[i].buffer;
-      bool is_needed =
-          !buffer->constant || buffer->is_exported || host->holdings[buffer->id].is_released;
-      for (int j = 0; !is_needed && j < buffer->users.count; j++)
-        is_needed = frit_step_owner(buffer->users.items[j])->position > step->position;
-      if (is_needed) continue;
-      host->holdings[buffer->id].is_released = true;
-      frit_loop_release(host->scope.loop, buffer->number);
-    }
-  }
+// Gives back a constant, unless calls or the steps of the load after `position` read it.
+static void release_constant(frit_host_t *host, const frit_buffer_t *buffer, int position) {
+  bool is_needed = !buffer->constant || buffer->is_exported || !buffer->users.count ||
+                   host->holdings[buffer->id].is_released;
+  for (int i = 0; !is_needed && i < buffer->users.count; i++)
+    is_needed = frit_step_owner(buffer->users.items[i])->position > position;
+  if (is_needed) return;
+  host->holdings[buffer->id].is_released = true;
+  frit_loop_release(host->scope.loop, buffer->number);
+}
+
+static void release_reads(frit_host_t *host, const frit_step_t *step) {
+  for (int s = 0; s < step->dispatch.stage_count; s++)
+    for (int i = 0; i < step->dispatch.stages[s]->reads.count; i++)
+      release_constant(host, step->dispatch.stages[s]->reads.items[i].buffer, step->position);
 }
 
 static void lower_block(frit_host_t *host, const frit_block_t *block) {
@@ -204,15 +204,18 @@ static void lower_block(frit_host_t *host, const frit_block_t *block) {
     else if (step->dispatch.stage_count)
       frit_host_launch(host, step);
     if (step->kind != FRIT_STEP_DISPATCH) host->running.count = 0;
-    if (block == host->scope.plan->load) release_constants(host, step);
+    if (block == host->scope.plan->load) release_reads(host, step);
   }
   host->block = outer;
 }
 
 static frit_loop_function_t *lower_entry(frit_host_t *host, const char *name,
                                          const frit_block_t *block) {
-  frit_host_begin(host, name, block == host->scope.plan->call);
+  const frit_plan_t *plan = host->scope.plan;
+  frit_host_begin(host, name, block == plan->call);
   host->scratch_bytes = frit_index_constant(host->scope.graph, 0);
+  for (int i = 0; block == plan->load && i < plan->constants.count; i++)
+    release_constant(host, plan->constants.items[i], -1);  // if only removed steps read it
   lower_block(host, block);
   return frit_loop_end_function(host->scope.loop, frit_loop_i64(host->scope.loop, 0));
 }

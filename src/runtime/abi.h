@@ -1,7 +1,8 @@
 // How the runtime and generated code call each other.
 //
 // A function has three entries, which all take the pointers of frit_frame_t as their parameters:
-// - `initialize` runs once, at load. It fills `globals` from `constants`, using `workspace`.
+// - `initialize` runs once, at load. It fills `globals` from `constants`, using `workspace`. A
+//   module's functions have the same `globals`, and each counts on what those before it put there.
 // - `measure` checks a call's sizes and works out the rest. It returns 0, or 1 + the number of the
 //   requirement that failed. It reads only `sizes` and the rank-0 arguments that hold symbols.
 // - `run` computes the results. It needs `sizes` as `measure` left them. It returns 0, or 1 as

@@ -161,7 +161,7 @@ frit_code_t frit_context_create(const frit_instance_t *instance, const char *fun
   context->arguments = (const void **)(sizes + loaded->size_count);
   context->results = (void **)(context->arguments + argument_count);
   context->frame = (frit_frame_t){context->arguments, context->results, loaded->constants, sizes,
-                                  loaded->globals.bytes};
+                                  instance->globals.bytes};
   context->staged_results.places = context->results;
   context->staged_inputs.places = context->results + signature->result_count;
   context->host_tensors = (frit_tensor_t *)(context->staged_inputs.places + signature->input_count);

@@ -328,13 +328,13 @@ static void drop_released(const loading_t *loading) {
 static void run_hoisted_work(loading_t *loading, frit_loaded_function_t *loaded) {
   const frit_module_build_t *build = loaded->build;
   frit_error_t *error = &loading->job->error;
-  reserve(loading, &loaded->globals, (size_t)build->info.global_bytes, "the packed weights");
   insist(loading, frit_runner_reserve(&loading->runner, build->load_workspace_bytes,
                                       build->load_scratch_bytes, error));
   point_at_constants(loading, loaded);
   loading->current = loaded;
-  frit_frame_t frame = {
-      .constants = loaded->constants, .sizes = loaded->sizes, .globals = loaded->globals.bytes};
+  frit_frame_t frame = {.constants = loaded->constants,
+                        .sizes = loaded->sizes,
+                        .globals = loading->instance->globals.bytes};
   frit_runner_enter(&loading->runner, build->initialize, &frame, error);
   insist(loading, frit_runner_finish(&loading->runner));
 }
@@ -351,10 +351,12 @@ static void load(void *context) {
 
   instance->functions = FRIT_NEW(loading->job, frit_loaded_function_t, contents->function_count);
   instance->function_count = contents->function_count;
+  uint64_t global_bytes = 0;
   for (int i = 0; i < instance->function_count; i++) {
     frit_loaded_function_t *loaded = &instance->functions[i];
     loaded->function = &contents->functions[i];
     loaded->build = &section->builds[i];
+    global_bytes = FRIT_MIN(global_bytes + (uint64_t)loaded->build->info.global_bytes, INT64_MAX);
     loaded->constants = FRIT_NEW(loading->job, const void *, loaded->build->constant_count);
     lay_out_sizes(loading, loaded);
     bind_handlers(loading, loaded);
@@ -367,6 +369,7 @@ static void load(void *context) {
   } else {
     copy_bindings(loading, is_unreadable, &instance->copies[0]);
   }
+  reserve(loading, &instance->globals, (size_t)global_bytes, "the packed weights");
   frit_runner_initialize(&loading->runner, instance->device, instance->code);
   loading->runner.services.release = release_constant;
   for (int i = 0; i < instance->function_count; i++)
@@ -408,8 +411,7 @@ void frit_instance_release(frit_instance_t *instance) {
     FRIT_LOCKED_DO(device, device->driver->unload(device->gpu, instance->code.program));
   for (int i = 0; i < instance->bindings.count; i++)
     frit_device_unreserve(device, &instance->bindings.items[i]->upload);
-  for (int i = 0; i < instance->function_count; i++)
-    frit_device_unreserve(device, &instance->functions[i].globals);
+  frit_device_unreserve(device, &instance->globals);
   for (int i = 0; i < FRIT_COUNT_OF(instance->copies); i++)
     frit_device_unreserve(device, &instance->copies[i]);
   if (instance->bindings.count) frit_device_trim(device);

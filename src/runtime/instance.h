@@ -1,4 +1,4 @@
-// An instance: the code chosen from a module, and each function's constants and hoisted results.
+// An instance: the code chosen from a module, each function's constants, and the hoisted results.
 #ifndef FRIT_RUNTIME_INSTANCE_H
 #define FRIT_RUNTIME_INSTANCE_H
 
@@ -11,7 +11,6 @@ typedef struct frit_loaded_function {
   const frit_module_function_t *function;
   const frit_module_build_t *build;
   const void **constants;
-  frit_memory_t globals;
   // The slots of runtime/abi.h, with the weights' dimensions filled in.
   int64_t *sizes;
   int size_count, first_result_size;
@@ -36,6 +35,7 @@ struct frit_instance {
   int function_count;
   frit_loaded_function_t *functions;
   FRIT_LIST(frit_binding_t *) bindings;
+  frit_memory_t globals;    // of all functions
   frit_memory_t copies[2];  // of parameters and constants, made before and after hoisted work
 };
 
