@@ -1,6 +1,7 @@
 // Writes each kernel as a SPIR-V module for Vulkan 1.2: its entry point and its control flow.
 #include "emit/spirv.h"
 
+#include <math.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -179,6 +180,14 @@ static spv_t mask_bits(frit_spirv_t *s, frit_value_t mask) {
 static spv_t translate_lane(frit_spirv_t *s, frit_value_t value, int lane) {
   frit_value_t *x = value->operands;
   switch (value->kind) {
+    case FRIT_LOOP_CONSTANT: {
+      // Mesa 26 draws wrong conclusions about sums with an infinite constant.
+      uint64_t scalar = frit_loop_lane(value, lane);
+      frit_dtype_t dtype = value->type.dtype;
+      bool is_infinite =
+          (dtype == FRIT_F32 || dtype == FRIT_F64) && isinf(frit_scalar_to_double(dtype, scalar));
+      return is_infinite ? frit_spirv_hidden(s, dtype, scalar) : 0;
+    }
     case FRIT_LOOP_TABLE:
     case FRIT_LOOP_SHARED:
       return U32(0);
@@ -211,7 +220,6 @@ static spv_t translate_lane(frit_spirv_t *s, frit_value_t value, int lane) {
 static void translate(frit_spirv_t *s, frit_value_t value) {
   switch (value->kind) {
     case FRIT_LOOP_PARAMETER:
-    case FRIT_LOOP_CONSTANT:
     case FRIT_LOOP_CARRY:
     case FRIT_LOOP_PREFETCH:
     case FRIT_LOOP_RETURN:

@@ -77,6 +77,8 @@ bool frit_spirv_needs(const frit_spirv_t *s, SpvCapability capability);
 spv_t frit_spirv_type(frit_spirv_t *s, frit_dtype_t dtype);
 spv_t frit_spirv_type_of(frit_spirv_t *s, frit_value_t value);
 spv_t frit_spirv_constant(frit_spirv_t *s, frit_dtype_t dtype, uint64_t scalar);
+// An f32 or f64 constant whose value the driver cannot know.
+spv_t frit_spirv_hidden(frit_spirv_t *s, frit_dtype_t dtype, uint64_t scalar);
 spv_t frit_spirv_fact(frit_spirv_t *s, frit_vulkan_fact_t fact);
 // `initial` may be 0.
 spv_t frit_spirv_variable(frit_spirv_t *s, SpvStorageClass storage, spv_t type, spv_t initial);

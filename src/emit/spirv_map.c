@@ -63,12 +63,6 @@ static spv_t plain(const map_t *m, frit_op_t op) {
   return form ? frit_spirv_op(s, s->part, form, type, m->count, m->x) : m->x[0];
 }
 
-static spv_t hidden_zero(const map_t *m, bool is_negative) {
-  frit_spirv_t *s = m->s;
-  spv_t zero = OP(ConvertUToF, m->type, s->zero);
-  return is_negative ? OP(FNegate, m->type, zero) : zero;
-}
-
 // Mesa drops FAbs where it takes the operand for not negative, though that may be -0.
 static spv_t float_magnitude(const map_t *m) {
   frit_spirv_t *s = m->s;
@@ -200,7 +194,7 @@ spv_t frit_spirv_map(frit_spirv_t *s, frit_value_t map, int lane) {
     for (int i = 0; op <= FRIT_OP_DIV && i < m.count; i++)
       if (map->operands[i]->kind == FRIT_LOOP_CONSTANT &&
           frit_scalar_to_double(dtype, frit_loop_lane(map->operands[i], lane)) == 0)
-        m.x[i] = hidden_zero(&m, frit_loop_lane(map->operands[i], lane));
+        m.x[i] = frit_spirv_hidden(s, dtype, frit_loop_lane(map->operands[i], lane));
     if (op == FRIT_OP_DIV || op == FRIT_OP_SQRT || (op == FRIT_OP_FMA && map->immediate))
       return frit_spirv_exact(s, op, dtype, m.x);
     if (op == FRIT_OP_ABS) return float_magnitude(&m);

@@ -79,6 +79,12 @@ spv_t frit_spirv_constant(frit_spirv_t *s, frit_dtype_t dtype, uint64_t scalar) 
                             (spv_t[]){(spv_t)scalar, (spv_t)(scalar >> 32)});
 }
 
+spv_t frit_spirv_hidden(frit_spirv_t *s, frit_dtype_t dtype, uint64_t scalar) {
+  spv_t bits = BINARY(BitwiseOr, s->zero, U32(scalar >> (dtype == FRIT_F64 ? 32 : 0)));
+  if (dtype == FRIT_F64) bits = OP(CompositeConstruct, s->address, U32(scalar), bits);
+  return bitcast(s, bits, frit_spirv_type(s, dtype));
+}
+
 spv_t frit_spirv_fact(frit_spirv_t *s, frit_vulkan_fact_t fact) {
   if (!s->facts[fact]) {
     s->facts[fact] = frit_spirv_op(s, SPV_GLOBALS, SpvOpSpecConstant, s->u32, WORDS(0));
@@ -97,7 +103,8 @@ spv_t frit_spirv_variable(frit_spirv_t *s, SpvStorageClass storage, spv_t type, 
 // Constants are declared where they are used, so that a displacement needs no 64-bit type.
 spv_t frit_spirv_lane(frit_spirv_t *s, frit_value_t value, int lane) {
   if (value->type.lanes == 1) lane = 0;
-  if (value->kind != FRIT_LOOP_CONSTANT) return s->values[value->number].lanes[lane];
+  spv_t id = s->values[value->number].lanes[lane];
+  if (id || value->kind != FRIT_LOOP_CONSTANT) return id;
   uint64_t scalar = frit_loop_lane(value, lane);
   if (!value->type.is_pointer) return frit_spirv_constant(s, value->type.dtype, scalar);
   return frit_spirv_declare(s, SpvOpConstantComposite, s->address,

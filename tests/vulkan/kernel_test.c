@@ -136,6 +136,22 @@ static void a_widened_integer_keeps_its_sign(void **state) {
   for (int i = 0; i < COUNT; i++) assert_int_equal(found[i], i < 100);
 }
 
+static void build_far(const test_kernel_t *k) {
+  frit_loop_t *loop = k->loop;
+  frit_value_t lowest =
+      frit_loop_constant(loop, FRIT_F32, frit_scalar_from_double(FRIT_F32, -INFINITY));
+  frit_value_t x = frit_loop_load(loop, (frit_loop_type_t){FRIT_F32, 1}, k->buffers[1], NULL, NULL);
+  frit_value_t gap = frit_loop_unary(loop, FRIT_OP_ABS, APPLY(SUB, lowest, x));
+  put(k, frit_loop_unary(loop, FRIT_OP_EXP, frit_loop_unary(loop, FRIT_OP_NEG, gap)));
+}
+
+static void an_infinite_constant_stays_infinite(void **state) {
+  (void)state;
+  float found[COUNT] = {1}, x[] = {1};
+  run(build_far, NULL, BUFFER(found), BUFFER(x));
+  for (int i = 0; i < COUNT; i++) assert_true(found[i] == 0);
+}
+
 // Control flow.
 
 // Collatz's steps, summed over the numbers up to the thread's, and how many of them were odd.
@@ -269,6 +285,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(accesses_touch_their_lanes_alone),
       cmocka_unit_test(a_widened_integer_keeps_its_sign),
+      cmocka_unit_test(an_infinite_constant_stays_infinite),
       cmocka_unit_test(threads_go_their_own_ways),
       cmocka_unit_test(exchanges_reach_across_subgroups),
       cmocka_unit_test(barriers_order_both_memories),
