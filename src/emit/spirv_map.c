@@ -63,12 +63,12 @@ static spv_t plain(const map_t *m, frit_op_t op) {
   return form ? frit_spirv_op(s, s->part, form, type, m->count, m->x) : m->x[0];
 }
 
-// Mesa drops FAbs where it takes the operand for not negative, though that may be -0.
+// Mesa drops FAbs, or a mask that it knows, from what it takes for not negative. That may be -0.
 static spv_t float_magnitude(const map_t *m) {
   frit_spirv_t *s = m->s;
-  frit_dtype_t whole = frit_dtype_integer((size_t)m->bits / 8, false);
-  spv_t mask = frit_spirv_constant(s, whole, UINT64_MAX >> (65 - m->bits));
-  return bitcast(s, BINARY(BitwiseAnd, bitcast(s, m->x[0], type_of(s, mask)), mask), m->type);
+  spv_t whole = frit_spirv_type(s, frit_dtype_integer((size_t)m->bits / 8, false));
+  spv_t mask = bitcast(s, frit_spirv_hidden(s, m->dtype, UINT64_MAX >> (65 - m->bits)), whole);
+  return bitcast(s, BINARY(BitwiseAnd, bitcast(s, m->x[0], whole), mask), m->type);
 }
 
 static spv_t float_extreme(const map_t *m) {

@@ -139,13 +139,14 @@ value_t frit_math_log(const formula_t *f, value_t x) {
 }
 
 // The rounded 1 + x gives only k. Then d is 2^-k x + (2^-k - 1), which is exact if the binades part
-// at 3/4. 2^-k may be subnormal, so it is made from 2^(2 - k).
+// at 3/4. 2^-k may be subnormal, so 2^(2 - k) stands in for it.
 value_t frit_math_log1p(const formula_t *f, value_t x) {
   value_t sum = plus(f, x, 1);
   binade_t binade = find_binade(f, sum, 0.75);
   value_t scale = from_bits(f, subtract(f, bits_of(f, number(f, 4)), binade.k_bits));
-  scale = times(f, scale, 0.25);
-  binade.d = multiply_add(f, x, scale, plus(f, scale, -1));
+  value_t quarter = number(f, 0.25);
+  binade.d = multiply_add(f, multiply(f, x, scale), quarter,
+                          multiply_add(f, scale, quarter, number(f, -1)));
   return choose(f, is(f, x, 0), x, with_log_limits(f, sum, log_of_binade(f, binade)));
 }
 
