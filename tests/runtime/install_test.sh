@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # install_test.sh BUILD: installs, and builds the first program of docs/c-api.md against the
-# installed files in each documented way.
+# installed files in each documented way, and the examples that are written in C.
 set -euo pipefail
-manual=$(dirname "$(realpath "$0")")/../../docs/c-api.md
+root=$(dirname "$(realpath "$0")")/../..
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 DESTDIR=$work cmake --install "$1" --component frit --prefix /frit --strip >/dev/null
@@ -16,7 +16,7 @@ func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
   return %y : tensor<3xf32>
 }
 END
-awk 'taking && /^```$/ { exit } taking; /^```c$/ { taking = 1 }' "$manual" >main.c
+awk 'taking && /^```$/ { exit } taking; /^```c$/ { taking = 1 }' "$root/docs/c-api.md" >main.c
 cc main.c -o shared $(pkg-config --cflags --libs frit-runtime)
 cc main.c -o static -static $(pkg-config --static --cflags --libs frit-runtime) 2>link.log ||
   { cat link.log; false; } # glibc warns of the drivers' dlopen
@@ -34,6 +34,12 @@ cmake -B build -G Ninja -DCMAKE_PREFIX_PATH="$PWD/frit" >/dev/null
 cmake --build build >/dev/null
 for program in ./shared ./static ./whole build/{runtime,runtime_static,compiler}; do
   diff <($program) - <<<'3xf32, starting with 2'
+done
+
+for example in resnet50 smollm; do
+  cmake -S "$root/examples/$example" -B $example -G Ninja -DCMAKE_PREFIX_PATH="$PWD/frit" \
+    -DCMAKE_C_FLAGS='-O2 -Wall -Wextra -Wno-missing-field-initializers -Werror' >/dev/null
+  cmake --build $example
 done
 
 runtime=$lib/libfrit_runtime.so
