@@ -1,5 +1,5 @@
 // The part of NVRTC's API that Frit uses, so that it builds without the CUDA toolkit.
-// tests/cuda/headers.c holds this against NVIDIA's header.
+// tests/cuda/nvidia/headers.c holds this against NVIDIA's header.
 #ifndef FRIT_EMIT_CUDA_API_H
 #define FRIT_EMIT_CUDA_API_H
 

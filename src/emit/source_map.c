@@ -129,6 +129,9 @@ frit_piece_t frit_source_convert(frit_printer_t *printer, frit_piece_t piece, fr
   if (to == FRIT_I1)
     return frit_source_apply(printer, "any", (frit_spelling_t)FRIT_EITHER("$a != 0"), to, 1,
                              &piece);
+  if (from == FRIT_F16 || to == FRIT_F16 || to == FRIT_BF16)  // in CUDA alone
+    return frit_source_declare(printer, (frit_loop_type_t){to, 1}, "%s_from_%s(%s)",
+                               frit_dtype_name(to), frit_dtype_name(from), piece.name);
   if (from == FRIT_I1 && piece.type.lanes > 1)
     piece =
         frit_source_apply(printer, "neg", on_integers[FRIT_OP_NEG], piece.type.dtype, 1, &piece);

@@ -168,6 +168,13 @@ const char frit_source_cuda_prelude[] =
     "EXTREME(min) EXTREME(max)\n"
     "#define min_f32 min_passing_nan\n"
     "#define max_f32 max_passing_nan\n"
+    // The conversion of a pair is the quicker instruction.
+    "#define NARROW(T) static __device__ u16 T##_from_f32(f32 a) { \\\n"
+    "  u32 r; asm(\"cvt.rn.\" #T \"x2.f32 %0, %1, 0f00000000;\" : \"=r\"(r) : \"f\"(a)); \\\n"
+    "  return r >> 16; }\n"
+    "NARROW(f16) NARROW(bf16)\n"
+    "static __device__ f32 f32_from_f16(u16 a) {\n"
+    "  f32 r; asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(r) : \"h\"(a)); return r; }\n"
     "#endif\n";
 
 const char frit_source_common_prelude[] =

@@ -1,5 +1,5 @@
 // The part of the API of CUDA's driver that Frit uses, so that it builds without the toolkit. All
-// of it is in CUDA 12.0. tests/cuda/headers.c holds this against NVIDIA's header.
+// of it is in CUDA 12.0. tests/cuda/nvidia/headers.c holds this against NVIDIA's header.
 #ifndef FRIT_RUNTIME_CUDA_API_H
 #define FRIT_RUNTIME_CUDA_API_H
 

@@ -171,7 +171,8 @@ static void perform(const work_t *work) {
     memcpy(place(&copy->to, copy->bytes), place(&copy->from, copy->bytes), copy->bytes);
   } else if (work->action == LAUNCH) {
     MOCK_REQUIRE(is(MODULE, work->function->module));
-    mock_run(work->function->kernel, work->tiles, work->arguments);
+    if (mock_cuda.faults) mock_cuda.sticky = FRIT_CUDA_ILLEGAL_ADDRESS;
+    if (!mock_cuda.sticky) mock_run(work->function->kernel, work->tiles, work->arguments);
   }
 }
 

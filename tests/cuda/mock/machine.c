@@ -3,6 +3,7 @@
 // Every access is checked for its bounds and its alignment, and those of shared memory for races.
 // Fresh memory holds NaNs. Workgroups run backwards, and so do the warps of every other one.
 #include <dlfcn.h>
+#include <math.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -155,6 +156,16 @@ static void store(unsigned long long to, const void *from, int bytes) {
 
 static void *atomic(unsigned long long place) {
   return checked(place, sizeof(uint32_t), true)->bytes + offset_of(place);
+}
+
+// Conversions.
+
+static unsigned short narrow(float value, int to_bf16) {
+  return isnan(value) ? 0x7fff : frit_scalar_from_double(to_bf16 ? FRIT_BF16 : FRIT_F16, value);
+}
+
+static float widen_f16(unsigned short value) {
+  return (float)frit_scalar_to_double(FRIT_F16, value);
 }
 
 // Threads.
@@ -333,7 +344,8 @@ void *mock_compile(const char *text, int architecture, const mock_kernel_t **out
   unlink(source);
   unlink(object);
   rmdir(folder);
-  services = (mock_services_t){0, 0, array_address, load, store, atomic, barrier, exchange, mma};
+  services = (mock_services_t){0,      0,         array_address, load,     store, atomic,
+                               narrow, widen_f16, barrier,       exchange, mma};
   *(const mock_services_t **)dlsym(library, "mock") = &services;
   *out_kernels = dlsym(library, "kernels");
   return library;

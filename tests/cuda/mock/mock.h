@@ -15,11 +15,12 @@ typedef struct mock_cuda {
   size_t memory_bytes;
   int failing_call;  // counted in `calls`, or 0 for none
   unsigned failure;  // which it returns
-  unsigned sticky;   // which all work returns
+  bool faults;       // at the first kernel that runs, after which all work fails
   bool refuses_cubins, refuses_copy_updates;
 
   // What they may read.
   int calls, live_objects, context_depth;
+  unsigned sticky;
   const char *failed;  // the name of that call
   int launches, graph_launches, graphs, edges, updates, waits, cubins, ptxs;
 } mock_cuda_t;

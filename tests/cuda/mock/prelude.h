@@ -44,11 +44,14 @@ const mock_services_t *mock;
 #define mma_f16(r, c, a, b) mock->mma(__LINE__, MOCK_MMA_F16, r, c, a, b)
 #define mma_bf16(r, c, a, b) mock->mma(__LINE__, MOCK_MMA_BF16, r, c, a, b)
 #define mma_i8(r, c, a, b) mock->mma(__LINE__, MOCK_MMA_I8, r, c, a, b)
+#define f16_from_f32(a) mock->narrow(a, 0)
+#define bf16_from_f32(a) mock->narrow(a, 1)
+#define f32_from_f16(a) canonical(mock->widen_f16(a))
 #endif
 
-#define mul_f32(a, b) ((a) * (b))
+#define mul_f32(a, b) canonical((a) * (b))
 #define mul_f64(a, b) ((a) * (b))
-#define fma_f32 fmaf
+#define fma_f32(a, b, c) canonical(fmaf(a, b, c))
 #define fma_f64 fma
 // clang-format off
 #define f32_of(x) (union { u32 bits; f32 number; }){x}.number
@@ -61,3 +64,6 @@ const mock_services_t *mock;
 
 f32 sqrtf(f32), floorf(f32), ceilf(f32), rintf(f32), fabsf(f32), fmaf(f32, f32, f32);
 f64 sqrt(f64), floor(f64), ceil(f64), rint(f64), fabs(f64), fma(f64, f64, f64);
+
+// A GPU's f32 arithmetic has one NaN.
+static f32 canonical(f32 x) { return x == x ? x : f32_of(0x7fffffff); }

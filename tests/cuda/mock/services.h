@@ -12,6 +12,8 @@ typedef struct mock_services {
   void (*load)(void *to, unsigned long long from, int bytes);
   void (*store)(unsigned long long to, const void *from, int bytes);
   void *(*atomic)(unsigned long long place);
+  unsigned short (*narrow)(float value, int to_bf16);
+  float (*widen_f16)(unsigned short value);
   void (*barrier)(int line);
   unsigned (*exchange)(int line, unsigned value, int distance);
   void (*mma)(int line, mock_mma_t type, void *d, const void *c, const unsigned *a,
