@@ -23,6 +23,7 @@ PARTS = {
     "memory": ["limits.py", "memory"],
     "networks": ["compare.py", "networks"],
     "iree": ["compare.py", "iree"],
+    "vulkan": ["compare.py", "vulkan"],
 }
 
 

@@ -3,6 +3,8 @@
 
 networks: ONNX Runtime and PyTorch, on four networks.
 iree: IREE, on every program.
+vulkan: IREE, on every program, with both on the first Vulkan device. Frit's results there are also
+checked against those that it gives on the CPU.
 
 Every engine's results are checked against XLA's, and a setting that is wrong does not count. The
 peers' environment is build-peers, or $FRIT_PEERS; peers/install.sh makes it if it is not there. It
@@ -11,6 +13,7 @@ also keeps what the peers compile, which makes a second run much shorter.
 
 import argparse
 import os
+import statistics
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -40,25 +43,35 @@ def network_peers(folder: Path, _: int, timer: Timer) -> dict[str, Settings]:
     return {peer: {name: partial(time_ms, name) for name in names[peer]} for peer in names}
 
 
-def iree_peer(folder: Path, result_count: int, timer: Timer) -> dict[str, Settings]:
+def iree_peer(driver: str, folder: Path, result_count: int, timer: Timer) -> dict[str, Settings]:
     rest = folder, result_count, timer.seconds, timer.launcher
-    return {"iree": {s: partial(iree.time_ms, PEERS / "bin", s, *rest) for s in iree.SETTINGS}}
+    time_ms = partial(iree.time_ms, PEERS / "bin", driver)
+    return {"iree": {name: partial(time_ms, name, *rest) for name in iree.SETTINGS[driver]}}
 
 
-STUDIES = {"networks": (network_peers, NETWORKS), "iree": (iree_peer, ["race/"])}
+STUDIES: dict[str, tuple[Callable[[Path, int, Timer], dict[str, Settings]], list[str], str]] = {
+    "networks": (network_peers, NETWORKS, "cpu"),  # the peers, the programs and Frit's device
+    "iree": (partial(iree_peer, "local-task"), ["race/"], "cpu"),
+    "vulkan": (partial(iree_peer, "vulkan"), ["race/"], "vulkan"),
+}
 
 
 def compare(name: str, options: argparse.Namespace) -> Figures:
     """Each engine's best time. "settings" has every setting's, or the reason why it has none."""
     timer = timer_from(options)
+    find_peers, _, device = STUDIES[options.study]
     folder = PEERS / "programs" / name
     exported = export(name, folder)
     rounds = [timer.jax("cpu", name, folder / "xla") for _ in range(timer.rounds)]
     xla = min(rounds, key=lambda figures: figures["median_ms"])
 
     def frit() -> float:
-        timer.save_frit_results(exported, folder / "default")
-        return float(timer.frit(exported["arguments"])["median_ms"])
+        arguments = [*exported["arguments"], f"--device={device}"]
+        timer.save_frit_results(exported | {"arguments": arguments}, folder / device)
+        if device != "cpu":
+            timer.save_frit_results(exported, folder / "cpu")
+            check(folder / device, folder / "cpu", xla["types"], xla["tolerance"])
+        return float(timer.frit(arguments)["median_ms"])
 
     def outcome(setting: str, time_ms: Callable[[], float]) -> float | str:
         if setting in options.skip:
@@ -70,15 +83,25 @@ def compare(name: str, options: argparse.Namespace) -> Figures:
             return str(failure)
         return best
 
-    peers = STUDIES[options.study][0](folder, exported["result_count"], timer)
+    peers = find_peers(folder, exported["result_count"], timer)
     row: Figures = {"xla_ms": xla["median_ms"], "settings": {}}
-    for engine, settings in (peers | {"frit": {"default": frit}}).items():
+    for engine, settings in (peers | {"frit": {device: frit}}).items():
         outcomes = {setting: outcome(setting, time_ms) for setting, time_ms in settings.items()}
         print(f"  {engine}: {outcomes}", file=sys.stderr)
         row["settings"][engine] = outcomes
         if times := [time for time in outcomes.values() if isinstance(time, float)]:
             row[f"{engine}_ms"] = min(times)
-    return row if "frit_ms" in row else row | {"failed": row["settings"]["frit"]["default"]}
+    return row if "frit_ms" in row else row | {"failed": row["settings"]["frit"][device]}
+
+
+def summarise(rows: dict[str, Figures], peer: str) -> str:
+    both = [row for row in rows.values() if f"{peer}_ms" in row and "frit_ms" in row]
+    ratios = [row[f"{peer}_ms"] / row["frit_ms"] for row in both]
+    line = f"{peer} and frit are both right on {len(both)} of {len(rows)}"
+    if ratios:
+        line += f"; geometric mean {statistics.geometric_mean(ratios):.2f}x"
+        line += f", worst {min(ratios):.2f}x, {sum(ratio < 1 for ratio in ratios)} behind"
+    return line
 
 
 def main() -> int:
@@ -94,6 +117,8 @@ def main() -> int:
     for name in names:
         rows[name] = compare(name, options)
         print(describe(name, rows[name]), flush=True)
+    for peer in sorted(rows[names[0]]["settings"].keys() - {"frit"}):
+        print(summarise(rows, peer))
     return save(rows, options.json)
 
 
