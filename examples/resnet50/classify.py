@@ -55,6 +55,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photograph", nargs="?", type=Path, default=sample)
     parser.add_argument("--frit", type=Path, default="build/frit", help="default: %(default)s")
+    parser.add_argument("--device", default="cpu", help="such as vulkan; default: %(default)s")
     parser.add_argument(
         "--folder", type=Path, default="build/resnet50", help="for the files; default: %(default)s"
     )
@@ -74,14 +75,15 @@ def main() -> int:
     folder.mkdir(parents=True, exist_ok=True)
     program, weights, module = (folder / f"resnet50.{x}" for x in ("mlir", "safetensors", "frit"))
     export(parameters, program, weights)
-    run(options.frit, "compile", program, f"--parameters={weights}", "-o", module)
+    device = f"--device={options.device}"
+    run(options.frit, "compile", program, device, f"--parameters={weights}", "-o", module)
 
     expected = np.asarray(resnet50(parameters, images))
     failed = False
     for batch in BATCHES:
         inputs, outputs = folder / f"images{batch}.npy", folder / f"logits{batch}.npy"
         np.save(inputs, images[:batch])
-        run(options.frit, "run", module, f"--input=@{inputs}", f"--output=@{outputs}")
+        run(options.frit, "run", module, device, f"--input=@{inputs}", f"--output=@{outputs}")
         logits = np.load(outputs)
         same = np.array_equal(top_five(logits), top_five(expected[:batch]))
         error = np.abs(logits - expected[:batch]).max()
