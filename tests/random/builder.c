@@ -380,6 +380,12 @@ value_t fit(builder_t *b, value_t a, double bound) {
   return a;
 }
 
+value_t made_finite(builder_t *b, value_t a) {
+  if (!frit_dtype_is_float(a.dtype)) return a;
+  value_t is_finite = OP("is_finite", typed(a, FRIT_I1), "", a);
+  return choose(b, is_finite, a, splat(b, a, 1));
+}
+
 value_t convert(builder_t *b, value_t a, frit_dtype_t dtype) {
   if (a.dtype == dtype) return a;
   if (is_complex(a) && dtype < FRIT_C64) {
@@ -392,9 +398,9 @@ value_t convert(builder_t *b, value_t a, frit_dtype_t dtype) {
     // Neither overflow, nor rounding twice, nor an infinity that saturates.
     double most = FRIT_MIN(floor(largest(dtype)) / 2, 1 << 24);
     if (a.bound > most || frit_dtype_bits(dtype) < 8) a = fit(b, convert(b, a, FRIT_F32), most);
-    if (frit_dtype_bits(dtype) < 8)
-      a = choose(b, OP("is_finite", typed(a, FRIT_I1), "", a), a, splat(b, a, 1));
   }
+  if (dtype >= FRIT_C64 || (frit_dtype_is_float(dtype) && frit_dtype_bits(dtype) < 8))
+    a = made_finite(b, a);
   a = OP("convert", typed(a, dtype), "", a);
   if (a.bound > exact_limit(dtype)) a.bound *= 1.25;
   return a;

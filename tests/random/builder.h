@@ -122,6 +122,7 @@ value_t pad(builder_t *b, value_t a, value_t fill, axes_t low, axes_t high, axes
 double exact_limit(frit_dtype_t dtype);
 // The same value if it is within `bound`, or else one that is.
 value_t fit(builder_t *b, value_t a, double bound);
+value_t made_finite(builder_t *b, value_t a);
 value_t convert(builder_t *b, value_t a, frit_dtype_t dtype);
 // Fits it, in a wider type if need be, so that `terms` like it add up exactly.
 value_t fit_sum(builder_t *b, value_t a, int64_t terms);

@@ -154,7 +154,7 @@ static void work(search_t *search) {
     alarm(HANG_SECONDS);
     bool has_failed = frit_job_try(&trial.job, run_trial, &trial);
     alarm(0);
-    search->skipped += trial.was_skipped && !search->is_shrinking;
+    search->skipped += trial.was_skipped && !has_failed && !search->is_shrinking;
     advance(search, has_failed ? trial.job.error.message : NULL);
     frit_job_release(&trial.job);
   }

@@ -600,7 +600,8 @@ static value_t convolution(builder_t *b, value_t a) {
       FRIT_MIN(2 * room(b, shape), most_points(b) / terms / FRIT_MAX(1, elements(shape)));
   if (!most || !elements(shape)) return a;
   filter.dims[0].size = shape.dims[1].size *= 1 + below(b, FRIT_MIN(most, groups > 2 ? 2 : 70));
-  // An infinite weight may or may not meet the zeros of padding.
+  // An infinity may or may not meet the zeros of padding, or those that XLA puts between groups.
+  if (groups * batch_groups > 1) a = made_finite(b, a);
   value_t other = {.shape = taken(filter, kernel)}, type = factors(b, &a, &other, terms, true);
   return OP("convolution", shaped(type, taken(shape, output)),
             TEXT("{%s, %s, %s, dimension_numbers = #stablehlo.conv<[%s]x[%s]->[%s]>, "
@@ -702,9 +703,13 @@ static bool any_access(builder_t *b, value_t a, access_t *access) {
   shape = inserted(shape, shape.rank, count);
   access->indices = places(b, inserted(shape, shape.rank, (dim_t){access->indexed.count}),
                            a.shape.dims[surely].size);
+  // XLA needs the type to hold the operand's sizes.
+  frit_dtype_t narrow = elements(a.shape) < 256     ? FRIT_U8
+                        : elements(a.shape) < 32768 ? FRIT_I16
+                                                    : FRIT_U64;
   if (one_in(b, 5))
     access->indices =
-        convert(b, access->indices, PICK(b, frit_dtype_t, FRIT_I64, FRIT_U32, FRIT_U8, FRIT_I16));
+        convert(b, access->indices, PICK(b, frit_dtype_t, FRIT_I64, FRIT_U32, narrow, narrow));
   int first = shape.rank - below(b, shape.rank + 1);
   for (int i = 0; i < window.rank; i++) {
     shape = inserted(shape, first + i, window.dims[i]);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/dtype.h"
@@ -273,8 +274,8 @@ static void run_with_xla(trial_t *trial, frit_tensor_t *results) {
     requests = fdopen(down[1], "w"), answers = fdopen(up[0], "r");
     if (fgetc(answers) == EOF) _exit(EXIT_NO_WAY);
   }
-  fprintf(requests, "%zu %d\n%s", strlen(program->static_text), program->arguments.count,
-          program->static_text);
+  fprintf(requests, "%zu %d %d\n%s", strlen(program->static_text), program->arguments.count,
+          trial->is_retried, program->static_text);
   for (int i = 0; i < program->arguments.count; i++) {
     const frit_tensor_t *tensor = &program->arguments.items[i].tensor;
     fprintf(requests, "%s", frit_dtype_name(tensor->dtype));
@@ -287,6 +288,7 @@ static void run_with_xla(trial_t *trial, frit_tensor_t *results) {
   int answer = fgetc(answers);
   if (answer == EOF) {  // XLA has crashed
     fclose(requests), fclose(answers);
+    wait(NULL);
     requests = NULL;
   }
   trial->was_skipped = answer != '+';
@@ -303,7 +305,7 @@ const way_t *way_named(const char *name) {
       {"vulkan", run_on_device, {FRIT_TARGET_VULKAN}, FRIT_DEVICE_VULKAN},
       {"cuda", run_on_device, {FRIT_TARGET_CUDA}, FRIT_DEVICE_CUDA},
       {"c", run_as_c},
-      {"xla", run_with_xla, .loses_zero_signs = true},
+      {"xla", run_with_xla, .is_peer = true},
   };
   for (int i = 0; i < FRIT_COUNT_OF(WAYS); i++)
     if (!strcmp(WAYS[i].name, name)) return &WAYS[i];
@@ -319,9 +321,10 @@ static frit_tensor_t *create_results(trial_t *trial) {
   return results;
 }
 
-static void compare(trial_t *trial, int result, const frit_tensor_t *actual,
-                    const frit_tensor_t *expected) {
-  if (!memcmp(actual->data, expected->data, actual->bytes)) return;
+// Describes the first difference, if there is one.
+static const char *compare(trial_t *trial, int result, const frit_tensor_t *actual,
+                           const frit_tensor_t *expected) {
+  if (!memcmp(actual->data, expected->data, actual->bytes)) return NULL;
   frit_dtype_traits_t traits = frit_dtype_traits(actual->dtype);
   double tolerance = trial->program.results.items[result].tolerance;
   size_t count = actual->bytes / frit_dtype_size(actual->dtype) * (1 + traits.is_complex);
@@ -330,13 +333,23 @@ static void compare(trial_t *trial, int result, const frit_tensor_t *actual,
     bool agrees = !traits.is_float && !traits.is_complex
                       ? frit_scalar_load(actual->dtype, actual->data, i) ==
                             frit_scalar_load(actual->dtype, expected->data, i)
-                  : got == wanted ? trial->way->loses_zero_signs || tolerance ||
-                                        !signbit(got) == !signbit(wanted)
-                                  : fabs(got - wanted) < tolerance || (isnan(got) && isnan(wanted));
+                  : got == wanted
+                      ? trial->way->is_peer || tolerance || !signbit(got) == !signbit(wanted)
+                      : fabs(got - wanted) < tolerance || (isnan(got) && isnan(wanted));
     if (!agrees)
-      frit_fail(&trial->job, FRIT_INTERNAL, "number %zu of result %d is %.17g, but %.17g at -O0", i,
-                result, got, wanted);
+      return frit_format(&trial->job, "number %zu of result %d is %.17g, but %.17g at -O0", i,
+                         result, got, wanted);
   }
+  return NULL;
+}
+
+static const char *find_difference(trial_t *trial, frit_tensor_t *actual,
+                                   const frit_tensor_t *expected) {
+  trial->way->run(trial, actual);
+  const char *difference = NULL;
+  for (int i = 0; i < trial->program.results.count && !trial->was_skipped && !difference; i++)
+    difference = compare(trial, i, &actual[i], &expected[i]);
+  return difference;
 }
 
 void run_trial(void *context) {
@@ -345,7 +358,12 @@ void run_trial(void *context) {
   frit_tensor_t *expected = create_results(trial), *actual = create_results(trial);
   run_passes(trial, &(frit_compile_options_t){FRIT_TARGET_VM, .is_unoptimized = true}, expected);
   slot_count = 2 * trial->program.results.count;
-  trial->way->run(trial, actual);
-  for (int i = 0; i < trial->program.results.count && !trial->was_skipped; i++)
-    compare(trial, i, &actual[i], &expected[i]);
+  const char *difference = find_difference(trial, actual, expected);
+  if (difference && trial->way->is_peer) {  // which has faults of its own
+    trial->is_retried = true;
+    difference = find_difference(trial, actual, expected);
+    if (trial->was_skipped) difference = "the peer differs, and then refuses to try again";
+    trial->was_skipped = true;
+  }
+  if (difference) frit_fail(&trial->job, FRIT_INTERNAL, "%s", difference);
 }

@@ -10,7 +10,8 @@ typedef struct trial {
   uint64_t seed;
   program_t program;
   const struct way *way;
-  bool was_skipped;  // by a peer that cannot run it
+  bool is_retried;   // by a peer, with fewer of its rewrites
+  bool was_skipped;  // the peer cannot run it, or agrees only when retried
 } trial_t;
 
 typedef struct way {
@@ -19,7 +20,7 @@ typedef struct way {
   void (*run)(trial_t *trial, frit_tensor_t *results);
   frit_compile_options_t options;
   frit_device_kind_t device;
-  bool loses_zero_signs;
+  bool is_peer;  // the signs of its zeros do not count
 } way_t;
 
 // With which a worker ends if its device or peer is missing.

@@ -1,8 +1,8 @@
 """Runs the programs that `random_programs xla` sends it, with XLA on the CPU.
 
-A request is a line with the length of the program and the number of its arguments, the program,
-and for each argument a line with its type and sizes, and its bytes. The answer is "+" and the
-bytes of the results, or "-" if XLA refuses. A first "+" says that XLA is there.
+A request is a line with the length of the program, the number of its arguments and whether it is a
+retry; the program; and for each argument a line with its type and sizes, and its bytes. The answer
+is "+" and the bytes of the results, or "-" if XLA refuses. A first "+" says that XLA is there.
 """
 
 import math
@@ -13,7 +13,7 @@ from typing import Any
 # XLA otherwise keeps small floats wide between ops. Its code need not be fast, but must be soon.
 os.environ["XLA_FLAGS"] = (
     "--xla_allow_excess_precision=false --xla_backend_optimization_level=0 "
-    "--xla_cpu_enable_fast_min_max=false "
+    "--xla_cpu_enable_fast_min_max=false --xla_cpu_use_fusion_emitters=false "
     "--xla_llvm_disable_expensive_passes=true --xla_cpu_parallel_codegen_split_count=1"
 )
 os.environ["JAX_PLATFORMS"] = "cpu"
@@ -36,10 +36,16 @@ def dtype_named(name: str) -> np.dtype[Any]:
     return np.dtype(getattr(ml_dtypes, long, long))
 
 
-def run(text: bytes, inputs: list[Any]) -> bytes:
+def run(text: bytes, inputs: list[Any], is_retry: bool) -> bytes:
     """Returns the bytes of all results."""
     client = backend.get_backend()
-    executable = client.compile_and_load(text, client.devices()[:1])
+    options = backend.get_compile_options(num_replicas=1, num_partitions=1)
+    if is_retry:
+        options.env_option_overrides = [
+            ("xla_disable_hlo_passes", "algsimp,fusion,constant_folding"),
+            ("xla_cpu_experimental_ynn_fusion_type", ""),
+        ]
+    executable = client.compile_and_load(text, client.devices()[:1], options)
     results = map(np.asarray, executable.execute([jax.device_put(x) for x in inputs]))
     # Frit holds a narrow signed integer as a whole byte.
     narrow = (ml_dtypes.int2, ml_dtypes.int4)
@@ -54,7 +60,7 @@ def main() -> None:
         answers.flush()
         if not (line := requests.readline()):
             return
-        length, count = map(int, line.split())
+        length, count, is_retry = map(int, line.split())
         text, inputs = requests.read(length), []
         for _ in range(count):
             name, *sizes = requests.readline().decode().split()
@@ -63,7 +69,8 @@ def main() -> None:
             held = np.dtype(np.int8) if name in ("i2", "i4") else dtype
             inputs.append(np.frombuffer(data, held).astype(dtype).reshape(shape))
         try:
-            answer = b"+" + run(text, inputs)
+            # Floats of six bits crash it.
+            answer = b"-" if b"f6E" in text else b"+" + run(text, inputs, bool(is_retry))
         except jax.errors.JaxRuntimeError as error:
             print("XLA refuses:", str(error).splitlines()[0][:200], file=sys.stderr)
             answer = b"-"
