@@ -186,7 +186,7 @@ static void fill(frit_tensor_t *tensor, uint64_t bits, int64_t low, int64_t high
   frit_dtype_t part = tensor->dtype == FRIT_C64    ? FRIT_F32
                       : tensor->dtype == FRIT_C128 ? FRIT_F64
                                                    : tensor->dtype;
-  uint64_t known[64], range = (uint64_t)(high - low + 1);
+  uint64_t known[64] = {0}, range = (uint64_t)(high - low + 1);
   for (uint64_t i = 0; i < FRIT_MIN(range, 64); i++)
     known[i] = frit_scalar_from_int(part, low + (int64_t)i);
   size_t count = tensor->bytes / frit_dtype_size(part);

@@ -242,7 +242,7 @@ static value_t joined(builder_t *b, int count, const value_t *pieces, int axis) 
 }
 
 static value_t joining(builder_t *b, value_t a) {
-  value_t pieces[8];
+  value_t pieces[8] = {0};
   int count = PICK(b, int, 2, 2, 3, 4, 8), axis = a.shape.rank - below(b, a.shape.rank + 1);
   bool stacks = axis == a.shape.rank || one_in(b, 4);
   if (count > 2 * room(b, a.shape) || (stacks && a.shape.rank == MAX_RANK)) return a;

@@ -209,7 +209,8 @@ static const char *c_caller(trial_t *trial, const char *header, tensors_t inputs
   const char *end = strstr(header, "void *workspace");
   int input, axis;
   for (const char *at = header; (at = strstr(at, "int64_t n_")) && at < end; at++)
-    if (sscanf(at, "int64_t n_%d_dim%d", &input, &axis) == 2)  // NOLINT(cert-err34-c)
+    if (sscanf(at, "int64_t n_%d_dim%d", &input, &axis) == 2 &&
+        inputs.items)  // NOLINT(cert-err34-c)
       frit_text_print(job, &sizes, "%d, ", (int)inputs.items[input].dims[axis]);
   for (int i = 0; i < inputs.count + trial->program.results.count; i++)
     frit_text_print(job, &tensors, "tensors[%d], ", i);

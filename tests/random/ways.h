@@ -28,7 +28,7 @@ enum { EXIT_NO_WAY = 3 };
 
 // The way with this name, or NULL.
 const way_t *way_named(const char *name);
-// Fails unless the trial's way and the VM at -O0 agree.
-void run_trial(void *trial);
+// Takes a trial, and fails unless its way and the VM at -O0 agree.
+void run_trial(void *context);
 
 #endif  // FRIT_TESTS_RANDOM_WAYS_H
