@@ -65,9 +65,19 @@ static frit_value_t fetch_turned(const square_t *square, const frit_read_t *read
   frit_loop_t *loop = square->corner.scope->loop;
   int size = stage->lanes, row_bytes = size * (int)frit_dtype_size(read->buffer->dtype);
   frit_value_t rows[FRIT_LOOP_MAX_LANES], memory = frit_loop_local(loop, size * row_bytes);
+  bool has_data = false;
+  for (int i = 0; i < read->access.rank; i++) has_data |= read->access.at[i]->has_data;
+  for (int i = 0; i < read->access.guard_count; i++) has_data |= read->access.guards[i]->has_data;
   for (int i = 0; i < size; i++) {
     frit_coordinate_t at = square->corner.at[stage->lane_axis];
     at.offset = i;
+    if (has_data && square->lanes_left) {  // a row's place is read with no mask, so it must exist
+      frit_value_t last =
+          frit_loop_binary(loop, FRIT_OP_SUB, square->lanes_left, frit_loop_i64(loop, 1));
+      frit_value_t row = frit_loop_binary(loop, FRIT_OP_MIN, frit_loop_i64(loop, i), last);
+      at = (frit_coordinate_t){
+          at.origin, at.counter ? frit_loop_binary(loop, FRIT_OP_ADD, at.counter, row) : row};
+    }
     frit_point_t first = frit_point_moved(&square->corner, stage->lane_axis, at);
     frit_point_t row = frit_point_widened(&first, stage->transposed_axis, size, square->steps_left);
     if (square->lanes_left)
