@@ -69,10 +69,17 @@ static value_t map_bool(const formula_t *f, frit_op_t op, const value_t *x) {
 
 // Floats narrower than f32, which compute in f32. The scalar forms are in base/dtype.c.
 
+// Whether this is a kernel for a GPU that has an instruction to round an f32 to this type.
+static bool narrows_natively(const frit_loop_t *loop, frit_dtype_t dtype) {
+  return (dtype == FRIT_F16 || dtype == FRIT_BF16) && loop->program.processor.has_tensor_cores &&
+         loop->draft->function->role == FRIT_LOOP_KERNEL;
+}
+
 // Whether the processor has an instruction that makes an f32 of this type.
 static bool widens_natively(const formula_t *f, frit_dtype_t dtype) {
   const char *features = f->loop->program.processor.features;
-  return dtype == FRIT_F16 && (strstr(features, "+f16c") || strstr(features, "+neon"));
+  return dtype == FRIT_F16 && (strstr(features, "+f16c") || strstr(features, "+neon") ||
+                               narrows_natively(f->loop, dtype));
 }
 
 // `f` is in f32.
@@ -126,6 +133,8 @@ static value_t encode_magnitude(const formula_t *f, value_t a, const frit_float_
 
 // `x` is an f32 or an f64.
 static value_t encode(frit_loop_t *loop, value_t x, frit_dtype_t dtype) {
+  if (dtype_of(x) == FRIT_F32 && narrows_natively(loop, dtype))
+    return frit_loop_convert(loop, x, dtype);
   const formula_t formula = formula_in(loop, dtype_of(x)), *f = &formula;
   const frit_float_format_t *format = frit_float_format(dtype);
   value_t code = encode_magnitude(f, magnitude(f, x), format);
@@ -165,6 +174,7 @@ static value_t convert(const formula_t *f, value_t x, frit_dtype_t to) {
   if (!is_narrow(from) && !is_narrow(to)) return NULL;
   if (from == to) return x;
   if (to == FRIT_F32 && widens_natively(f, from)) return NULL;
+  if (from == FRIT_F32 && narrows_natively(f->loop, to)) return NULL;
   if (is_narrow(from))
     return frit_loop_convert(
         f->loop, is_narrow_float(from) ? decode(f, x) : to_byte(f, x, is_signed(from)), to);

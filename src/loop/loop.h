@@ -63,7 +63,8 @@ frit_value_t frit_loop_lane_numbers(frit_loop_t *loop, frit_dtype_t dtype, int l
 
 // Any op of base/op.h on any type; `dtype` is the result's. Math functions and narrow types are
 // expanded here, so that emitters see only i1, 8- to 64-bit integers, f32 and f64.
-// The one exception is a conversion from f16 to f32, in native code that has an instruction for it.
+// The exceptions are conversions from f16 to f32, in native code that has an instruction for it,
+// and in kernels for tensor cores, which also round f32 to f16 and bf16.
 frit_value_t frit_loop_map(frit_loop_t *loop, frit_op_t op, frit_dtype_t dtype,
                            const frit_value_t *operands);
 frit_value_t frit_loop_unary(frit_loop_t *loop, frit_op_t op, frit_value_t a);

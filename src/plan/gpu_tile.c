@@ -5,7 +5,7 @@
 #include "plan/gpu.h"
 
 // In cycles.
-static const double LAUNCH = 4000, SPREAD = 300, TILE_ISSUE = 2;  // of several tiles, and each
+static const double LAUNCH = 4000, SPREAD = 300, TILE_ISSUE = 0.5;  // of several tiles, and each
 static const double TILE_START = 30, MEMORY_WAIT = 500, SHARED_WAIT = 60;
 // What one core does in a cycle, and holds at once.
 static const double CORE_BYTES = 14, CORE_INSTRUCTIONS = 64, CORE_THREADS = 1024, CORE_TILES = 16;
@@ -168,7 +168,9 @@ static double cycles(model_t *model) {
     double each = INDEX_INSTRUCTIONS + stage->reads.count + lanes * (stage->operations + 1);
     double combining = stage->work_bytes ? 5 * INDEX_INSTRUCTIONS : 0;
     instructions += (steps * each + combining) * ceil(threads / WARP) * WARP;
-    waits += wait * (1 + (steps - 1) / LOADS_IN_FLIGHT) + 2 * steps * each + 4 * combining;
+    // Loads do not move past stores, so only a reduce has those of several steps in flight.
+    double in_flight = stage->kind == FRIT_STAGE_REDUCE ? LOADS_IN_FLIGHT : 1;
+    waits += wait * (1 + (steps - 1) / in_flight) + 2 * steps * each + 4 * combining;
   }
   double resident = FRIT_MIN(CORE_TILES, CORE_THREADS / model->threads);
   if (fits && shared > 0) resident = FRIT_MIN(resident, ceil(2 * model->room / shared));
@@ -180,7 +182,9 @@ static double cycles(model_t *model) {
   double all = limits[0] + limits[1] + limits[2];
   double launch =
       model->cores == 1 ? SHARED_WAIT : LAUNCH + (tiles > 1 ? SPREAD + TILE_ISSUE * tiles : 0);
-  return launch + 0.25 * all + 0.75 * FRIT_MAX(limits[0], FRIT_MAX(limits[1], limits[2]));
+  // The last tiles leave the GPU partly idle.
+  return launch + 0.25 * waits + 0.25 * all +
+         0.75 * FRIT_MAX(limits[0], FRIT_MAX(limits[1], limits[2]));
 }
 
 // Starts from the least tile, and keeps doubling along the axis that then costs least.
