@@ -13,7 +13,7 @@ enum {
   STEPS = 1 << 22,
   ROUNDS = 15,
   STREAMS = 2,      // one core reads several streams faster than one
-  BYTES = 1 << 27,  // as many as the matrix-vector products of sweeps/peak.py read
+  BYTES = 1 << 29,  // as many as the matrix-vector products of sweeps/peak.py read
   LINE = 64,
   HUGE_PAGE = 1 << 21,
 };

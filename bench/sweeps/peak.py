@@ -17,7 +17,7 @@ TYPES: dict[str, tuple[Any, Any]] = {
     "f16": (np.float16, np.float32),
     "int8": (np.int8, np.int32),
 }
-STREAMED_BYTES = 1 << 27  # of weights: several times any last-level cache that two cores have
+STREAMED_BYTES = 1 << 29  # of weights; at a quarter of that, two 32 MB caches still serve a third
 
 
 def operand(draw: Draw, kind: str, *shape: int) -> Tensor:
@@ -69,6 +69,13 @@ def matvec(kind: str, axes: str, draw: Draw) -> Program:
     return Program(function, (x,), weights, work=("memory", STREAMED_BYTES))
 
 
+def matvec_integers(draw: Draw) -> Program:
+    """The program has quantised the vector too."""
+    x, matrix = operand(draw, "int8", 8192), operand(draw, "int8", STREAMED_BYTES // 8192, 8192)
+    function = partial(jnp.dot, preferred_element_type=np.int32)
+    return Program(function, (x,), matrix, work=("memory", STREAMED_BYTES))
+
+
 def matvec_int4(draw: Draw) -> Program:
     """Two weights to a byte, and a scale for each group of 128."""
 
@@ -92,4 +99,5 @@ for kind in "f32", "bf16", "int8":
         REGISTRY[name] = partial(convolution, kind, layout, result)
 for kind, axes in product(TYPES, ("kn", "nk")):
     REGISTRY[f"peak/matvec_{kind}_{axes}"] = partial(matvec, kind, axes)
+REGISTRY["peak/matvec_integers_nk"] = matvec_integers
 REGISTRY["peak/matvec_int4_nk"] = matvec_int4

@@ -22,6 +22,7 @@ typedef struct contraction {
   // Of the panel and block of depth at hand:
   frit_value_t columns, depth, accumulates;
   frit_value_t excess;  // memory with what a's offset adds to each column, or NULL
+  bool finds_excess;    // the only block of rows does, as one more row, so that b is read once
   frit_value_t next;    // the part of b to prefetch
 } contraction_t;
 
@@ -81,7 +82,7 @@ static void multiply_block(block_t *block) {
   frit_loop_t *loop = contraction->scope->loop;
   frit_loop_type_t scalar = {contraction->stage->formulas[1]->dtype, 1},
                    vector = {scalar.dtype, contraction->stage->lanes};
-  int count = block->height * block->vectors;
+  int height = block->height + contraction->finds_excess, count = height * block->vectors;
   frit_value_t carried[MAX_HEIGHT * MAX_VECTORS + 3], *pointers = carried + count, b[MAX_VECTORS];
   for (int i = 0; i < count; i++)
     carried[i] =
@@ -94,9 +95,12 @@ static void multiply_block(block_t *block) {
   for (int v = 0; v < block->vectors; v++)
     b[v] = frit_loop_read(loop, vector, element_at(block, pointers[1], B_DEPTH, 0, v), NULL,
                           block->masks[v]);
-  for (int row = 0; row < block->height; row++) {
+  for (int row = 0; row < height; row++) {
     frit_value_t a =
-        frit_loop_read(loop, scalar, element_at(block, pointers[0], A_ROW, row, 0), NULL, NULL);
+        row == block->height
+            ? frit_loop_constant(loop, scalar.dtype, 0x80808080)
+            : frit_loop_read(loop, scalar, element_at(block, pointers[0], A_ROW, row, 0), NULL,
+                             NULL);
     for (int v = 0; v < block->vectors; v++)
       carried[row * block->vectors + v] =
           multiply_add(loop, contraction->stage->dot, a, b[v], carried[row * block->vectors + v]);
@@ -110,12 +114,13 @@ static void multiply_block(block_t *block) {
     pointers[2] = frit_loop_offset(loop, pointers[2], block->ahead_step);
   }
   frit_loop_end_for(loop, carried);
-  for (int i = 0; i < count; i++) block->sums[i] = carried[i];
-  for (int i = 0; block->excess && i < count; i++) {
-    frit_value_t place = element_at(block, block->excess, C_ROW, 0, i % block->vectors);
-    block->sums[i] =
-        frit_loop_binary(loop, FRIT_OP_SUB, carried[i],
-                         frit_loop_read(loop, frit_loop_type_of(carried[i]), place, NULL, NULL));
+  for (int i = 0; i < block->height * block->vectors; i++) {
+    int v = i % block->vectors;
+    frit_value_t excess = contraction->finds_excess ? carried[count - block->vectors + v] : NULL;
+    if (block->excess)
+      excess = frit_loop_read(loop, frit_loop_type_of(carried[i]),
+                              element_at(block, block->excess, C_ROW, 0, v), NULL, NULL);
+    block->sums[i] = excess ? frit_loop_binary(loop, FRIT_OP_SUB, carried[i], excess) : carried[i];
   }
 }
 
@@ -380,7 +385,7 @@ static void multiply_part(contraction_t *contraction, frit_point_t *point) {
   find_pointers(contraction, point, pointers);
   if (contraction->prefetches) contraction->next = next_part(contraction, point, pointers[1]);
   if (contraction->copy) copy_part(contraction, point);
-  if (contraction->stage->dot == FRIT_DOT_I8_I8)
+  if (contraction->stage->dot == FRIT_DOT_I8_I8 && !contraction->finds_excess)
     contraction->excess =
         multiply_offset(contraction, contraction->copy ? contraction->copy : pointers[1]);
   frit_nest_run(point, (frit_nest_t){&contraction->box, contraction->outer_rows, multiply_rows,
@@ -500,6 +505,10 @@ void frit_lower_contract(frit_point_t *origin, const frit_box_t *box, frit_value
   contraction.b_row_bytes =
       product(origin->scope->loop, contraction.strides[B_DEPTH], size_of(&contraction));
   contraction.copy = work;
+  int64_t height = rows_of(&contraction).usual;
+  contraction.finds_excess =
+      stage->dot == FRIT_DOT_I8_I8 && !contraction.outer_rows && height &&
+      height < frit_contraction_height(plan->processor, stage->panel / stage->lanes);
   plan_prefetch(&contraction);
   frit_nest_run(origin, (frit_nest_t){&contraction.box, batch, multiply_matrices, &contraction});
 }

@@ -7,7 +7,7 @@ enum {
   SWEPT_ROWS = 8,  // of the matrix at a time, each of which a prefetcher must follow
   MAX_UNROLLED_STEPS = 8,
   LINE_BYTES = 64,
-  PREFETCH_BYTES = 8192,
+  PREFETCH_BYTES = 4096,        // and twice that for narrow elements, as measured
   SWEEP_PREFETCH_BYTES = 1024,  // in each of its rows
 };
 
@@ -42,11 +42,12 @@ static int64_t prefetch_distance(const stream_t *stream, const frit_plan_t *plan
   bool is_across = stage->lane_axis < stage->kept_rank;
   uint64_t outer = read->node->varies & (is_across ? stream->depth_axes : stage->parallel);
   int64_t size = (int64_t)frit_dtype_size(read->buffer->dtype);
+  int64_t ahead = size < 4 ? 2 * PREFETCH_BYTES : PREFETCH_BYTES;
   double used = (double)size *
                 (is_across ? stage->lanes : frit_plan_elements(stage->domain, stream->depth_axes));
   frit_index_t stride = outer ? frit_read_stride(plan, read, 63 - __builtin_clzll(outer)) : NULL;
-  if (!stride || !frit_index_is_constant(stride) || used > PREFETCH_BYTES) return PREFETCH_BYTES;
-  return (int64_t)(PREFETCH_BYTES / used) * stride->number * size;
+  if (!stride || !frit_index_is_constant(stride) || used > (double)ahead) return ahead;
+  return (int64_t)((double)ahead / used) * stride->number * size;
 }
 
 // Decoding leaves too few loads in flight to keep memory busy.

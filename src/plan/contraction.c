@@ -85,7 +85,8 @@ static int panel_vectors(const frit_processor_t *processor, double columns, int 
   int needed = (int)ceil(FRIT_MIN(columns, 1 << 20) / lanes);
   int widest = processor->vector_registers >= 32 ? 4 : 2;
   if (needed <= widest) return needed;
-  return widest == 4 && needed % 4 && needed % 3 == 0 ? 3 : widest;
+  // Three vectors, if four would leave a partial panel, or a few that two threads cannot halve.
+  return widest == 4 && (needed % 4 || (needed % 8 && needed < 64)) && needed % 3 == 0 ? 3 : widest;
 }
 
 static int last_axis(uint64_t axes) { return 63 - __builtin_clzll(axes); }

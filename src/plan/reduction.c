@@ -110,8 +110,12 @@ static frit_node_t *build(frit_planner_t *planner, reduction_t reduction, bool m
   may_split &= shape.rank + 2 < FRIT_GRAPH_MAX_RANK && results > 0 && terms > 0;
   bool is_gpu = frit_plan_is_for_gpu(planner->plan);
   if (reduction.factors[1]) {
-    // A contraction with many results has enough tiles, and blocks its own sums.
-    double chunk = terms >= MIN_CHUNKS * CHUNK_OF_CONTRACTION && results <= 4 * terms
+    // A contraction with many results has enough tiles, and blocks its own sums. A stream does not.
+    uint64_t kept = FRIT_AXIS(reduction.kept_rank) - 1;
+    double rows = FRIT_MIN(frit_plan_elements(shape, kept & ~term->varies),
+                           frit_plan_elements(shape, kept & ~reduction.factors[1]->varies));
+    double chunk = terms >= MIN_CHUNKS * CHUNK_OF_CONTRACTION &&
+                           (results <= 4 * terms || rows <= FRIT_FEW_ROWS)
                        ? CHUNK_OF_CONTRACTION
                        : 0;
     if (is_gpu)

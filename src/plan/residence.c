@@ -9,6 +9,8 @@ enum {
   MAX_UNROLLED_TERMS = 27,  // a 3 x 3 x 3 window
   MAX_UNROLLED_COST = 400,
   MAX_INLINE_PIECES = 6,
+  MIN_COPIED_JOIN = 1 << 16,  // elements, and of those in a row
+  MIN_COPIED_RUN = 64,
   MAX_STACKED_PIECES = 64,
   MAX_PATH =
       200,  // instructions from a formula's root to a leaf, which bounds the time to compile it
@@ -112,7 +114,22 @@ static bool is_stack(const frit_node_t *join) {
          !frit_shape_is_tiny(join->shape) && join->shape.rank + 3 < FRIT_GRAPH_MAX_RANK;
 }
 
-static frit_form_t form_of(const frit_planner_t *planner, const frit_node_t *node) {
+// Whether a large join that is stored only moves long rows. Copying each piece is then several
+// times as fast as choosing among them in every vector.
+static bool is_long_copy(frit_planner_t *planner, const frit_node_t *join) {
+  bool is_long = !frit_plan_is_for_gpu(planner->plan) && frit_facts(planner, join)->is_stored &&
+                 size_of(join) >= MIN_COPIED_JOIN;
+  for (int i = 0; i < join->operand_count; i++) {
+    const frit_node_t *piece = join->operands[i];
+    if (piece->kind == FRIT_NODE_VIEW) piece = piece->operands[0];
+    is_long &=
+        piece->kind != FRIT_NODE_MAP && piece->kind != FRIT_NODE_RESULT &&
+        frit_plan_elements(join->operands[i]->shape, FRIT_ALL_AXES << join->axis) >= MIN_COPIED_RUN;
+  }
+  return is_long;
+}
+
+static frit_form_t form_of(frit_planner_t *planner, const frit_node_t *node) {
   switch (node->kind) {
     case FRIT_NODE_REDUCE:
       if (planner->optimizes && frit_is_contraction(node)) return FRIT_FORM_CONTRACTION;
@@ -122,7 +139,8 @@ static frit_form_t form_of(const frit_planner_t *planner, const frit_node_t *nod
                                                                    : FRIT_FORM_STAGE;
     case FRIT_NODE_JOIN:
       if (planner->optimizes && is_stack(node)) return FRIT_FORM_STACK;
-      return node->operand_count <= MAX_INLINE_PIECES || frit_shape_is_tiny(node->shape)
+      return (node->operand_count <= MAX_INLINE_PIECES && !is_long_copy(planner, node)) ||
+                     frit_shape_is_tiny(node->shape)
                  ? FRIT_FORM_INLINE
                  : FRIT_FORM_STAGE;
     case FRIT_NODE_MAP:

@@ -24,6 +24,9 @@ static bool is_decoded(const frit_node_t *node, double elements, int steps) {
   if (node->kind == FRIT_NODE_MAP && node->op == FRIT_OP_CONVERT &&
       frit_dtype_size(node->operands[0]->dtype) < frit_dtype_size(node->dtype))
     return true;
+  bool shifts = node->kind == FRIT_NODE_MAP &&
+                (node->op == FRIT_OP_SHR_LOGICAL || node->op == FRIT_OP_SHR_ARITHMETIC);
+  if (shifts && node->operands[0]->varies != node->varies) return true;  // a word into its fields
   for (int i = 0; i < node->operand_count; i++)
     if (is_decoded(node->operands[i], elements, steps - 1)) return true;
   return false;

@@ -10,8 +10,7 @@
 
 enum {
   PANEL_VECTORS = 4,    // enough sums to hide the latency of adding to them
-  MAX_OPERATIONS = 24,  // the walks below take the formula as a tree
-  MAX_TERMS = 4096,     // that are added one after another
+  MAX_OPERATIONS = 20,  // the walks below take the formula as a tree
   NIBBLES = 8,          // in a word
   EXACT = 256,          // every float of 16 bits or more holds the integers up to this
 };
@@ -126,6 +125,11 @@ static frit_node_t *pack_nibbles(const cut_t *cut, frit_node_t *node) {
       frit_index_affine(graph, frit_index_mod(graph, at[shape.rank - 1], count), 4, 0));
   at[shape.rank - 1] = frit_index_div(graph, at[shape.rank - 1], count);
   words = frit_graph_view(graph, words, (frit_access_t){shape, shape.rank, at}, NULL);
+  if (!frit_dtype_is_float(node->dtype)) {
+    code = with_number(graph, FRIT_OP_AND,
+                       frit_graph_binary(graph, FRIT_OP_SHR_LOGICAL, words, place), 15);
+    return with_number(graph, FRIT_OP_ADD, frit_graph_convert(graph, code, FRIT_I32), low);
+  }
 
   // A field in the low half of a word becomes a float where it is: under the exponent that makes
   // its last bit a 1, it counts up from a power of two.
@@ -198,7 +202,7 @@ frit_node_t *frit_plan_weight_stream(frit_planner_t *planner, frit_node_t *rows,
   frit_node_t **factors = stage->formulas, *narrow[2];
   int panel = FRIT_MIN(
       64, PANEL_VECTORS * plan->processor->vector_bytes / (int)frit_dtype_size(rows->dtype));
-  if (block == plan->load || frit_plan_elements(stage->domain, ~stage->parallel) > MAX_TERMS ||
+  if (block == plan->load ||
       frit_plan_elements(stage->domain, stage->parallel & ~factors[1]->varies) > FRIT_FEW_ROWS ||
       arrange(planner, &draft) < 2 * panel)
     return NULL;

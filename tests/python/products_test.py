@@ -72,6 +72,7 @@ def test_quantised(tmp_path, name, rows):
         (jnp.bfloat16, np.float32, np.float32),
         (np.int8, jnp.bfloat16, np.float32),
         (np.int8, np.int16, np.int32),
+        (np.int8, np.int8, np.int32),
     ],
 )
 def test_narrow_weights(tmp_path, order, kept, taken, wide):
