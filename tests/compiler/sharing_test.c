@@ -1,5 +1,6 @@
 // Functions of one module keep one copy of what they compute alike at load, and of nothing else.
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "compiler/support.h"
 
@@ -47,16 +48,22 @@ static int print_function(char *text, int number, const char *matrix) {
                   matrix, type, type, type, type, type, type);
 }
 
-static void open_pair(session_t *session, const char *first, const char *second,
-                      frit_compile_options_t options) {
+// Prints both functions, and adds their parameters to the options.
+static void print_pair(char *text, const char *first, const char *second,
+                       frit_compile_options_t *options) {
   static frit_parameter_t parameters[3];
   parameters[0] = (frit_parameter_t){"a", F32(a, 2, SIDE, SIDE)};
   parameters[1] = (frit_parameter_t){"b", F32(b, 2, SIDE, SIDE)};
   parameters[2] = (frit_parameter_t){"c", F32(c, 2, SIDE, SIDE)};
-  options.parameters = parameters;
-  options.parameter_count = 3;
-  char text[TEXT];
+  options->parameters = parameters;
+  options->parameter_count = 3;
   print_function(text + print_function(text, 0, first), 1, second);
+}
+
+static void open_pair(session_t *session, const char *first, const char *second,
+                      frit_compile_options_t options) {
+  char text[TEXT];
+  print_pair(text, first, second, &options);
   assert_ok(session_open(session, text, options), session);
 }
 
@@ -116,6 +123,27 @@ static void near_misses_are_kept_apart(void **state) {
   assert_int_equal(kept(LESS_ITS(add), LESS_ITS(maximum)), 3);
 }
 
+// How many matrices the data of generated C holds.
+static long kept_in_c(const char *first, const char *second) {
+  char text[TEXT], *code, *header;
+  frit_compile_options_t options = {0};
+  print_pair(text, first, second, &options);
+  frit_source_t source = source_of(text);
+  frit_error_t error;
+  assert_int_equal(frit_compile_to_c(&source, &options, "pair", &code, &header, &error), FRIT_OK);
+  assert_says(code, "char lines[");
+  long lines = strtol(strchr(strstr(code, "char lines["), '[') + 1, NULL, 10);
+  free(code);
+  free(header);
+  return lines * 64 / BYTES;
+}
+
+static void generated_c_shares_too(void **state) {
+  (void)state;
+  assert_int_equal(kept_in_c(TURNED, TURNED), 2);
+  assert_int_equal(kept_in_c(PLAIN("%a"), TURNED), 3);
+}
+
 int main(void) {
   uint32_t seed = 1;
   float *tensors[] = {a, b, c, x};
@@ -123,6 +151,7 @@ int main(void) {
     for (int i = 0; i < (t < 3 ? ELEMENTS : 2 * ROWS * SIDE); i++)
       tensors[t][i] = (float)((seed = seed * 1664525 + 1013904223) >> 29) - 3;
   const struct CMUnitTest tests[] = {cmocka_unit_test(equal_work_is_kept_once),
-                                     cmocka_unit_test(near_misses_are_kept_apart)};
+                                     cmocka_unit_test(near_misses_are_kept_apart),
+                                     cmocka_unit_test(generated_c_shares_too)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
