@@ -2,6 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/test.h"
 #include "cuda/mock/mock.h"
@@ -271,6 +274,44 @@ static void survives_each_call_failing(void **state) {
   assert_int_equal(unreported, 2);  // the two calls of `discard` that can fail
 }
 
+// The tests of kernels are only as good as this.
+static void the_mock_finds_wrong_kernels(void **state) {
+  (void)state;
+  static const char *const cases[][2] = {
+      {"LOAD(u32, x, from + 2);", "misaligned"},
+      {"STORE(u32, x, to + 1024);", "illegal store"},
+      {"STORE(u32, x, s + 4 * THREAD); LOAD(u32, x, s);", "a race: thread 0 wrote"},
+      {"u32 y; LOAD(u32, y, s); if (THREAD == 31) STORE(u32, x, s);",
+       "a race: another thread read"},
+      {"if (THREAD) BARRIER();", "must meet"},
+      {"if (THREAD < 16) x = EXCHANGE(x, 1);", "must meet"}};
+  for (int i = 0; i < FRIT_COUNT_OF(cases); i++) {
+    char text[400];
+    snprintf(text, sizeof text,
+             MOCK_HEADING
+             "\nKERNEL(32) void k0(address to, address from, i64 step) {\n"
+             "SHARED u32 all[32]; address s = ADDRESS(all); u32 x = 0; %s }\n"
+             "KERNEL(32) void k1(void) {}\n",
+             "cubin", 80, 13000, cases[i][0]);
+    frit_gpu_kernel_t kernel = usual;
+    kernel.code.bytes = text;
+    FILE *said = tmpfile();
+    pid_t child = fork();
+    if (!child) {
+      bench_t b;
+      dup2(fileno(said), STDERR_FILENO);
+      setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+      _exit(set_up(&b, kernel) || submit(&b, 1, 5, false) || DRIVER.wait(b.gpu, &error));
+    }
+    int status;
+    waitpid(child, &status, 0);
+    error = (frit_error_t){0};
+    assert_true(pread(fileno(said), error.message, sizeof error.message - 1, 0) > 0);
+    assert_fails(WIFSIGNALED(status), true, cases[i][1]);
+    fclose(said);
+  }
+}
+
 // Through the public API, where the CPU must go on working.
 
 static frit_code_t run(frit_device_kind_t kind, int count) {
@@ -349,6 +390,7 @@ int main(void) {
                                      TEST(loads_the_cubin_if_it_suits),
                                      TEST(refuses_what_cannot_be_launched),
                                      TEST(survives_each_call_failing),
+                                     TEST(the_mock_finds_wrong_kernels),
                                      TEST(says_what_is_missing)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
