@@ -157,12 +157,25 @@ static bool b_can_be_direct(const builder_t *builder, roles_t roles) {
          common_stride(builder, roles.b, depth_axes(builder->draft.stage));
 }
 
+// Whether b is a wide weight that nothing else reads. Its panels then take its place, are read as
+// fast by one row, and can be shared with a function that has many.
+static bool b_gives_way(const builder_t *builder, roles_t roles) {
+  frit_stage_t alone = operand_alone(builder, roles.b);
+  const frit_read_t *read = frit_layout_widest_read(&alone);
+  return read && read->buffer->constant &&
+         builder->blocks[roles.b] == builder->planner->plan->load &&
+         frit_facts(builder->planner, read->buffer->constant)->use_count == 1 &&
+         frit_plan_elements(builder->draft.stage->domain, roles.columns) >= 8 * builder->lanes;
+}
+
 // Whether a streamed reduce stage does better, given that there are few rows.
 static bool prefers_stream(const builder_t *builder, roles_t roles, bool is_prepacked) {
   const frit_stage_t *stage = builder->draft.stage;
   if (is_prepacked && stage->dot) return false;
   if (builder->is_decoded[roles.b]) return true;
-  if (is_prepacked) return !roles.rows && is_consecutive(builder, roles.b, depth_axes(stage));
+  if (is_prepacked)
+    return !roles.rows && is_consecutive(builder, roles.b, depth_axes(stage)) &&
+           !b_gives_way(builder, roles);
   return !b_can_be_direct(builder, roles) ||
          frit_plan_extent(common_stride(builder, roles.b, depth_axes(stage))) > 8 * builder->lanes;
 }

@@ -4,7 +4,7 @@
 
 #include "compiler/support.h"
 
-enum { SIDE = 128, ELEMENTS = SIDE * SIDE, BYTES = 4 * ELEMENTS, ROWS = 8, TEXT = 1 << 14 };
+enum { SIDE = 128, ELEMENTS = SIDE * SIDE, BYTES = 4 * ELEMENTS, ROWS = 16, TEXT = 1 << 14 };
 
 #define MATRIX "tensor<128x128xf32>"
 #define ROW "tensor<128xf32>"
@@ -26,15 +26,16 @@ enum { SIDE = 128, ELEMENTS = SIDE * SIDE, BYTES = 4 * ELEMENTS, ROWS = 8, TEXT 
   "\n" WITH(subtract, "%a", "%s")
 
 static const char *const names[] = {"main", "other"};
+static const int rows[] = {ROWS, 1};
 
 // Small integers, so that every order of summation gives the same.
-static float a[ELEMENTS], b[ELEMENTS], c[ELEMENTS], x[2 * ROWS * SIDE];
+static float a[ELEMENTS], b[ELEMENTS], c[ELEMENTS], x[ROWS * SIDE];
 
 // x * m + x * c, in which `matrix` makes m. The functions differ in their rows and in the order of
 // their arguments.
 static int print_function(char *text, int number, const char *matrix) {
   char type[32];
-  snprintf(type, sizeof type, "tensor<%dx128xf32>", ROWS << number);
+  snprintf(type, sizeof type, "tensor<%dx128xf32>", rows[number]);
   return snprintf(text, TEXT / 2,
                   "func.func @%s(%%%c: " MATRIX " loc(\"%c\"), %%%c: " MATRIX
                   " loc(\"%c\"), %%c: " MATRIX
@@ -69,7 +70,7 @@ static void open_pair(session_t *session, const char *first, const char *second,
 
 static void call(session_t *session, int number, float *out_y) {
   frit_context_t *context;
-  frit_tensor_t input = F32(x, 2, ROWS << number, SIDE), result = input;
+  frit_tensor_t input = F32(x, 2, rows[number], SIDE), result = input;
   result.data = out_y;
   assert_ok(frit_context_create(session->instance, names[number], &context, &session->error),
             session);
@@ -85,10 +86,10 @@ static int64_t kept(const char *first, const char *second) {
   open_pair(&plain, first, second,
             (frit_compile_options_t){.target = FRIT_TARGET_VM, .is_unoptimized = true});
   for (int number = 0; number < 2; number++) {
-    float found[2 * ROWS * SIDE] = {0}, expected[2 * ROWS * SIDE] = {0};
+    float found[ROWS * SIDE] = {0}, expected[ROWS * SIDE] = {0};
     call(&shared, number, found);
     call(&plain, number, expected);
-    for (int i = 0; i < 2 * ROWS * SIDE; i++) assert_true(found[i] == expected[i]);
+    for (int i = 0; i < ROWS * SIDE; i++) assert_true(found[i] == expected[i]);
   }
   const frit_build_info_t *build = frit_module_build(shared.module, 1, 0);
   int64_t bytes = build->global_bytes;
@@ -148,7 +149,7 @@ int main(void) {
   uint32_t seed = 1;
   float *tensors[] = {a, b, c, x};
   for (int t = 0; t < 4; t++)
-    for (int i = 0; i < (t < 3 ? ELEMENTS : 2 * ROWS * SIDE); i++)
+    for (int i = 0; i < (t < 3 ? ELEMENTS : ROWS * SIDE); i++)
       tensors[t][i] = (float)((seed = seed * 1664525 + 1013904223) >> 29) - 3;
   const struct CMUnitTest tests[] = {cmocka_unit_test(equal_work_is_kept_once),
                                      cmocka_unit_test(near_misses_are_kept_apart),
