@@ -13,7 +13,8 @@ extern "C" {
 
 // MLIR as text or bytecode, or a module that has kept its source. A text may hold several programs,
 // between lines of "// -----". If several have a `main`, each takes the name of its module, less
-// any "jit_".
+// any "jit_". A module gives the defaults of `function`, `keeps_tokens`, `platform_index`,
+// `parameters`, `host_targets` and `sizes`, so that it is rebuilt with the same signatures.
 typedef struct frit_source {
   const char *name;  // for diagnostics
   const void *bytes;
@@ -62,8 +63,7 @@ typedef struct frit_compile_options {
   bool keeps_tokens;     // as arguments and results of type 0xi1, which is how JAX passes them
   int platform_index;    // picks a platform of an export for several, unless that lists the CPU
 
-  // Each binds the argument that it is named for, which becomes a weight. By default, those that
-  // the source holds, if it is a module.
+  // Each binds the argument that it is named for, which becomes a weight.
   const frit_parameter_t *parameters;
   int parameter_count;
   // Puts their data in the module. Otherwise it is not read, and an instance must be given it.
@@ -74,9 +74,9 @@ typedef struct frit_compile_options {
   const char *cache;
   frit_compile_times_t *out_times;
 
-  // The targets of the custom calls that become host calls, with commas between. By default, those
-  // that the source has, if it is a module. A call with side effects or tokens runs once each time
-  // that control reaches it, in program order; any other may be dropped if nothing uses it.
+  // The targets of the custom calls that become host calls, with commas between. A call with side
+  // effects or tokens runs once each time that control reaches it, in program order; any other may
+  // be dropped if nothing uses it.
   const char *host_targets;
 
   // For a GPU: the device whose limits the code may use. Without one, the code suits most GPUs, and

@@ -81,9 +81,10 @@ static bool has_code_for(const frit_module_t *module, const frit_compile_options
 
 const frit_module_t *cli_program_module(cli_command_t *command, cli_program_t *program) {
   frit_compile_options_t *compile = &program->compile;
-  // Weights and sizes are decided when compiling, so new ones mean a rebuild from the source.
-  if (program->module && !compile->parameter_count && !compile->is_unoptimized && !compile->sizes &&
-      !compile->triple && !compile->host_targets && has_code_for(program->module, compile)) {
+  // These are decided when compiling, so they mean a rebuild from the source.
+  bool differs = compile->parameter_count || compile->is_unoptimized || compile->sizes ||
+                 compile->triple || compile->host_targets || compile->platform_index;
+  if (program->module && !differs && has_code_for(program->module, compile)) {
     if (program->file->is_mapped) cli_file_close(program->file);  // the module has its own mapping
     return program->module;
   }

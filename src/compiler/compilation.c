@@ -38,7 +38,7 @@ static bool end_phase(frit_compilation_t *compilation, frit_phase_t phase) {
   return phase == compilation->listed;
 }
 
-// A module stands for the source, the host targets and the parameters that it holds.
+// A module stands for its source, with the parameters and the options that gave its signatures.
 static void unwrap_module(frit_compilation_t *compilation) {
   frit_job_t *job = &compilation->job;
   frit_source_t *source = &compilation->source;
@@ -50,12 +50,16 @@ static void unwrap_module(frit_compilation_t *compilation) {
     frit_fail(job, FRIT_INVALID, "the module was stripped of its source, so it cannot be rebuilt");
   source->bytes = contents->source.bytes;
   source->length = contents->source.length;
-  if (!compilation->options.host_targets)
-    compilation->options.host_targets = contents->host_targets;
-  if (compilation->options.parameter_count) return;
-  compilation->options.parameters = contents->parameters;
-  compilation->options.parameter_count = contents->parameter_count;
-  compilation->options.embeds_parameters = !contents->lacks_data;
+  frit_compile_options_t *options = &compilation->options;
+  if (!options->host_targets) options->host_targets = contents->host_targets;
+  if (!options->function) options->function = contents->function;
+  if (!options->sizes) options->sizes = contents->sizes;
+  if (!options->platform_index) options->platform_index = contents->platform_index;
+  options->keeps_tokens |= contents->keeps_tokens;
+  if (options->parameter_count) return;
+  options->parameters = contents->parameters;
+  options->parameter_count = contents->parameter_count;
+  options->embeds_parameters = !contents->lacks_data;
 }
 
 // The end of the next line that is "// -----", or else of the text.
@@ -190,8 +194,10 @@ static void import_functions(frit_compilation_t *compilation) {
     contents->functions[i] =
         frit_write_function(job, compilation->functions[i], frit_binder_end_function(&binder));
   }
-  frit_binder_finish(&binder);
-  frit_import_check_sizes(job, &sizes);
+  // What a module holds may be for functions that are now left out.
+  const frit_contents_t *held = compilation->rebuilt ? &compilation->rebuilt->contents : NULL;
+  if (!held || options->parameters != held->parameters) frit_binder_finish(&binder);
+  if (!held || options->sizes != held->sizes) frit_import_check_sizes(job, &sizes);
 }
 
 static void list_graphs(frit_compilation_t *compilation) {
@@ -253,6 +259,10 @@ static void assemble(frit_compilation_t *compilation) {
   if (!options->strips)
     contents->source = (frit_blob_t){compilation->source.bytes, compilation->source.length};
   contents->host_targets = options->host_targets;
+  contents->function = options->function;
+  contents->sizes = options->sizes;
+  contents->platform_index = options->platform_index;
+  contents->keeps_tokens = options->keeps_tokens;
   contents->lacks_data = !options->embeds_parameters;
   frit_write_parameters(job, contents, options->parameters, options->parameter_count);
   if (frit_module_assemble(contents, &compilation->module, &job->error)) frit_fail_again(job);

@@ -250,6 +250,10 @@ static void walk_section(walk_t *walk, const frit_contents_t *contents, frit_sec
 static void walk_origin(walk_t *walk, frit_contents_t *contents) {
   contents->source = blob(walk, contents->source);
   contents->host_targets = optional_text(walk, contents->host_targets);
+  contents->function = optional_text(walk, contents->function);
+  contents->sizes = optional_text(walk, contents->sizes);
+  NUMBER(walk, contents->platform_index, INT_MIN, INT_MAX);
+  NUMBER(walk, contents->keeps_tokens, 0, 1);
   NUMBER(walk, contents->lacks_data, 0, 1);
   contents->parameters =
       list(walk, contents->parameters, &contents->parameter_count, sizeof(frit_parameter_t));

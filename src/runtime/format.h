@@ -61,8 +61,11 @@ typedef struct frit_contents {
   frit_parameter_t *parameters;
   frit_module_function_t *functions;
   frit_section_t *sections;
-  bool lacks_data;           // the parameters are only names and types, for a rebuild
-  const char *host_targets;  // as the compiler was given them
+  bool lacks_data;  // the parameters are only names and types, for a rebuild
+  // The compile options that decide what the functions are, rather than how they run.
+  const char *host_targets, *function, *sizes;
+  int platform_index;
+  bool keeps_tokens;
 } frit_contents_t;
 
 // Lays the contents out in `out_file`, and returns their length.

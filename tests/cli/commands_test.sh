@@ -94,6 +94,14 @@ if "$frit" compile scale.mlir --cpu=x86-64-v4,x86-64-v3,vm -o many.frit 2>/dev/n
 fi
 
 prints 'input 0: 3xi32' inspect m.frit --function=negate --size=0.0=3
+prints '^$' compile scale.mlir --function=negate --size=0.0=3 -o fixed.frit
+prints '^$' compile fixed.frit --target=vm -o rebuilt.frit
+prints '^3xi32=-1 -1 -1$' run rebuilt.frit --input=3xi32=1 -O0
+refuses 1 'must be 3xi32' run rebuilt.frit --input=4xi32
+prints '^4xi32' run rebuilt.frit --size=0.0=4 --input=4xi32
+prints "$answer" run rebuilt.frit --function=main "${inputs[@]}" -O0
+prints '^$' compile scale.mlir --parameters=w.safetensors -o bound.frit
+prints '^1xi32=-1$' run bound.frit --function=negate --input=1xi32=1 -O0
 prints 'for vulkan' inspect m.frit --target=vulkan
 sed 's/stablehlo.negate %x : \(.*\)/stablehlo.custom_call @mine(%x) : (\1) -> \1/; s/?/2/g' \
   scale.mlir >custom.mlir
