@@ -2,7 +2,7 @@
 """Races Frit against XLA on one GPU, at the same precision, and checks Frit's results.
 
 It takes the race's programs, and its models in bf16 with large batches. To be quick, XLA stays in
-this process, and all programs are compiled side by side before any is timed.
+this process, and a program for each core is compiled side by side before those are timed.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from math import nan
+from math import inf, nan
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -74,9 +74,10 @@ class Entry:
     exported: Figures
     arguments: Tree
     lowered: jax.stages.Lowered
+    tolerance: float
 
 
-def enter(name: str, folder: Path, options: argparse.Namespace) -> tuple[Entry, float]:
+def enter(name: str, folder: Path, options: argparse.Namespace) -> Entry:
     found = worker.build(name.removesuffix("_bf16"))
     precision = "highest"  # or XLA would multiply f32s as TF32, which Frit does not
     if name.endswith("_bf16"):
@@ -86,10 +87,10 @@ def enter(name: str, folder: Path, options: argparse.Namespace) -> tuple[Entry, 
     exported["arguments"].append(f"--device={options.device}")
     with jax.default_matmul_precision(precision):
         lowered = jax.jit(found.function, keep_unused=True).lower(*found.arguments)
-    return Entry(folder, exported, jax.device_put(found.arguments), lowered), found.tolerance
+    return Entry(folder, exported, jax.device_put(found.arguments), lowered, found.tolerance)
 
 
-def prepare(entry: Entry, tolerance: float, timer: run.Timer) -> jax.stages.Compiled:
+def prepare(entry: Entry, timer: run.Timer) -> jax.stages.Compiled:
     compiled = entry.lowered.compile()
     results = jax.tree.leaves(compiled(*entry.arguments))
     (entry.folder / "xla").mkdir()
@@ -97,7 +98,7 @@ def prepare(entry: Entry, tolerance: float, timer: run.Timer) -> jax.stages.Comp
         np.save(entry.folder / "xla" / f"output{index}.npy", result)
     timer.save_frit_results(entry.exported, entry.folder / "frit")
     types = [result.dtype.name for result in results]
-    check(entry.folder / "frit", entry.folder / "xla", types, tolerance)
+    check(entry.folder / "frit", entry.folder / "xla", types, entry.tolerance)
     return compiled
 
 
@@ -112,6 +113,29 @@ def time_both(entry: Entry, compiled: jax.stages.Compiled, timer: run.Timer) -> 
     return frit | {"xla_ms": xla_ms, "ratio": xla_ms / frit["frit_ms"]}
 
 
+def race(
+    names: list[str], timer: run.Timer, options: argparse.Namespace, deadline: float
+) -> dict[str, Figures]:
+    figures = "xla_ms", "frit_ms", "ratio", "xla_compile_ms", "frit_compile_ms"
+    rows: dict[str, Figures] = {name: dict.fromkeys(figures, nan) for name in names}
+    entries, prepared = {}, {}
+    with tempfile.TemporaryDirectory() as folder:
+        with ThreadPoolExecutor(len(names)) as pool:
+            for name in names:
+                if time.monotonic() < deadline:
+                    entries[name] = enter(name, Path(folder) / name, options)
+                    prepared[name] = pool.submit(prepare, entries[name], timer)
+        for name, row in rows.items():
+            try:
+                if time.monotonic() >= deadline:
+                    raise Failure("the race is out of time")
+                row |= time_both(entries[name], prepared[name].result(), timer)
+            except (Failure, jax.errors.JaxRuntimeError) as failure:
+                row["failed"] = str(failure)[:240]
+            print(run.columns(name, row), flush=True)
+    return rows
+
+
 def main() -> int:
     parser = run.common_options(__doc__)
     parser.add_argument("names", nargs="*", default=[""], help="parts of names, such as bf16")
@@ -119,7 +143,7 @@ def main() -> int:
     parser.add_argument("--platform", default="cuda", help="JAX's")
     parser.add_argument("--race", type=Path, default=program.RACE, metavar="DIR")
     parser.add_argument("--most-copies", type=int, default=64, metavar="N", help="of a batch")
-    parser.add_argument("--deadline", type=float, default=nan, help="seconds for the whole race")
+    parser.add_argument("--deadline", type=float, default=inf, help="seconds for the whole race")
     options = parser.parse_args()
     deadline = time.monotonic() + options.deadline
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # Frit needs memory too
@@ -130,22 +154,9 @@ def main() -> int:
     names = [name for name in names if any(part in name for part in options.names)]
     print(f"JAX {jax.__version__} on {jax.devices()[0].device_kind}; Frit on {options.device}")
     rows: dict[str, Figures] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        entries, prepared = {}, {}
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for name in names:
-                entries[name], tolerance = enter(name, Path(folder) / name, options)
-                prepared[name] = pool.submit(prepare, entries[name], tolerance, timer)
-        for name in names:
-            figures = "xla_ms", "frit_ms", "ratio", "xla_compile_ms", "frit_compile_ms"
-            rows[name] = dict.fromkeys(figures, nan)
-            try:
-                if time.monotonic() > deadline:
-                    raise Failure("the race is out of time")
-                rows[name] |= time_both(entries[name], prepared[name].result(), timer)
-            except (Failure, jax.errors.JaxRuntimeError) as failure:
-                rows[name]["failed"] = str(failure)[:240]
-            print(run.columns(name, rows[name]), flush=True)
+    cores = os.cpu_count() or 1
+    for first in range(0, len(names), cores):
+        rows |= race(names[first : first + cores], timer, options, deadline)
     print(run.summarise(rows))
     return save(rows, options.json)
 

@@ -331,10 +331,10 @@ void *mock_compile(const char *text, int architecture, const mock_kernel_t **out
   snprintf(object, sizeof object, "%s/kernels.so", folder);
   write_source(source, text, architecture);
   char *level = getenv("FRIT_MOCK_OPTIMIZE") ? "-O1" : "-O0";
-  char *command[] = {MOCK_COMPILER, "-std=c11", level,       "-ffp-contract=off",
-                     "-Werror",     "-pipe",    "-fPIC",     "-shared",
-                     "-nostdlib",   "-I",       MOCK_FOLDER, source,
-                     "-o",          object,     NULL};
+  // clang-format off
+  char *command[] = {MOCK_COMPILER, "-std=c11", level, "-ffp-contract=off", "-Werror", "-pipe", "-fPIC",
+                     "-shared", "-nostdlib", "-I", MOCK_FOLDER, source, "-lgcc", "-o", object, NULL};
+  // clang-format on
   pid_t child;
   int status = 1;
   if (!posix_spawnp(&child, *command, NULL, NULL, command, environ)) waitpid(child, &status, 0);
