@@ -60,12 +60,15 @@ static inline bool frit_loop_is_index(const frit_loop_t *loop, frit_value_t valu
 
 // Adds a copy of the instruction where its class says, or finds an equal one.
 frit_value_t frit_loop_add(frit_loop_t *loop, frit_instruction_t instruction);
+// The same, of a kind and the other fields that follow it.
+#define FRIT_ADD(loop, ...) frit_loop_add(loop, (frit_instruction_t){.kind = __VA_ARGS__})
 #define FRIT_OPERANDS(...)                   \
   .operands = (frit_value_t[]){__VA_ARGS__}, \
   .operand_count = (int)(sizeof((frit_value_t[]){__VA_ARGS__}) / sizeof(frit_value_t))
 
 // A copy of the instruction that belongs to the current block but is in no list yet.
 frit_value_t frit_loop_make(frit_loop_t *loop, frit_instruction_t instruction);
+#define FRIT_MAKE(loop, ...) frit_loop_make(loop, (frit_instruction_t){.kind = __VA_ARGS__})
 void frit_loop_append(frit_block_t *block, frit_value_t first, frit_value_t last);
 // The block that defines the value, which must be open and of the current function.
 frit_block_t *frit_loop_block_of(frit_loop_t *loop, frit_value_t value);

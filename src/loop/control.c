@@ -26,7 +26,7 @@ static void splice(frit_loop_t *loop, frit_value_t marker, const frit_block_t *b
 }
 
 static void add_end(frit_loop_t *loop, frit_value_t opener) {
-  opener->end = frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_END, .opener = opener});
+  opener->end = FRIT_ADD(loop, FRIT_LOOP_END, .opener = opener);
 }
 
 static frit_construct_t *innermost(frit_loop_t *loop, frit_loop_kind_t kind) {
@@ -55,9 +55,8 @@ static void begin_loop(frit_loop_t *loop, frit_value_t opener, int count, frit_v
   open_block(loop, opener);
   opener->block = loop->draft->block;
   for (int i = 0; i < count; i++)
-    carried[i] = frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_CARRY,
-                                                          .type = carried[i]->type,
-                                                          FRIT_OPERANDS(carried[i], NULL)});
+    carried[i] =
+        FRIT_ADD(loop, FRIT_LOOP_CARRY, .type = carried[i]->type, FRIT_OPERANDS(carried[i], NULL));
   frit_construct_t construct = {opener, count, FRIT_COPY(loop->job, frit_value_t, carried, count)};
   FRIT_PUSH(loop->job, loop->draft->constructs, construct);
 }
@@ -76,9 +75,7 @@ static void end_loop(frit_loop_t *loop, frit_construct_t construct, bool has_tur
     carried[i] = carry->operands[0];
     if (!has_turns || carry->operands[1] == carry || carry->operands[1] == carried[i]) continue;
     // The carry is out of scope by now, so it is put in after the operands are checked.
-    carried[i] = frit_loop_add(
-        loop,
-        (frit_instruction_t){.kind = FRIT_LOOP_FINAL, .type = carry->type, FRIT_OPERANDS(NULL)});
+    carried[i] = FRIT_ADD(loop, FRIT_LOOP_FINAL, .type = carry->type, FRIT_OPERANDS(NULL));
     carried[i]->operands[0] = carry;
   }
 }
@@ -103,10 +100,8 @@ frit_value_t frit_loop_begin_for(frit_loop_t *loop, frit_value_t start, frit_val
     FRIT_PUSH(loop->job, loop->draft->constructs, once);
     return start;
   }
-  frit_value_t counter = frit_loop_make(loop, (frit_instruction_t){.kind = FRIT_LOOP_FOR,
-                                                                   .type = start->type,
-                                                                   .immediate = step,
-                                                                   FRIT_OPERANDS(start, end)});
+  frit_value_t counter = FRIT_MAKE(loop, FRIT_LOOP_FOR, .type = start->type, .immediate = step,
+                                   FRIT_OPERANDS(start, end));
   begin_loop(loop, counter, count, carried);
   return counter;
 }
@@ -124,16 +119,14 @@ void frit_loop_end_for(frit_loop_t *loop, frit_value_t *carried) {
 }
 
 void frit_loop_begin_while(frit_loop_t *loop, int count, frit_value_t *carried) {
-  frit_value_t opener = frit_loop_make(loop, (frit_instruction_t){.kind = FRIT_LOOP_WHILE});
+  frit_value_t opener = FRIT_MAKE(loop, FRIT_LOOP_WHILE);
   begin_loop(loop, opener, count, carried);
 }
 
 void frit_loop_test_while(frit_loop_t *loop, frit_value_t condition) {
   frit_value_t opener = innermost(loop, FRIT_LOOP_WHILE)->opener;
   FRIT_ASSERT(loop->job, !opener->middle && frit_loop_same_type(condition->type, FRIT_LOOP_I1));
-  opener->middle = frit_loop_add(
-      loop,
-      (frit_instruction_t){.kind = FRIT_LOOP_TEST, .opener = opener, FRIT_OPERANDS(condition)});
+  opener->middle = FRIT_ADD(loop, FRIT_LOOP_TEST, .opener = opener, FRIT_OPERANDS(condition));
 }
 
 void frit_loop_end_while(frit_loop_t *loop, frit_value_t *carried) {
@@ -144,8 +137,7 @@ void frit_loop_end_while(frit_loop_t *loop, frit_value_t *carried) {
 
 void frit_loop_begin_if(frit_loop_t *loop, frit_value_t condition) {
   FRIT_ASSERT(loop->job, frit_loop_same_type(condition->type, FRIT_LOOP_I1));
-  frit_value_t opener =
-      frit_loop_make(loop, (frit_instruction_t){.kind = FRIT_LOOP_IF, FRIT_OPERANDS(condition)});
+  frit_value_t opener = FRIT_MAKE(loop, FRIT_LOOP_IF, FRIT_OPERANDS(condition));
   open_block(loop, opener);
   FRIT_PUSH(loop->job, loop->draft->constructs, (frit_construct_t){opener});
 }
@@ -180,17 +172,14 @@ void frit_loop_end_if(frit_loop_t *loop, int count, frit_value_t *results) {
 
   splice(loop, opener, first);
   if (second) {
-    opener->middle =
-        frit_loop_make(loop, (frit_instruction_t){.kind = FRIT_LOOP_ELSE, .opener = opener});
+    opener->middle = FRIT_MAKE(loop, FRIT_LOOP_ELSE, .opener = opener);
     splice(loop, opener->middle, second);
   }
   add_end(loop, opener);
   for (int i = 0; i < count; i++) {
     if (construct.values[i] == results[i]) continue;
-    frit_value_t merge = frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_MERGE,
-                                                                  .type = results[i]->type,
-                                                                  .opener = opener,
-                                                                  FRIT_OPERANDS(NULL, NULL)});
+    frit_value_t merge = FRIT_ADD(loop, FRIT_LOOP_MERGE, .type = results[i]->type, .opener = opener,
+                                  FRIT_OPERANDS(NULL, NULL));
     merge->operands[0] = construct.values[i];
     merge->operands[1] = results[i];
     results[i] = merge;

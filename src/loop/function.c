@@ -16,8 +16,7 @@ void frit_loop_begin_function(frit_loop_t *loop, frit_loop_role_t role, const ch
 
 frit_value_t frit_loop_parameter(frit_loop_t *loop, frit_loop_type_t type) {
   FRIT_ASSERT(loop->job, type.lanes == 1);
-  frit_value_t value =
-      frit_loop_make(loop, (frit_instruction_t){.kind = FRIT_LOOP_PARAMETER, .type = type});
+  frit_value_t value = FRIT_MAKE(loop, FRIT_LOOP_PARAMETER, .type = type);
   value->immediate = loop->draft->parameters.count;
   value->block = loop->draft->root;
   FRIT_PUSH(loop->job, loop->draft->parameters, value);
@@ -101,9 +100,7 @@ frit_loop_function_t *frit_loop_end_function(frit_loop_t *loop, frit_value_t res
                        : !result);
   FRIT_ASSERT(job, function->role != FRIT_LOOP_ENTRY || draft->parameters.count <= 6);
   FRIT_ASSERT(job, function->role != FRIT_LOOP_KERNEL || draft->parameters.count >= 2);
-  frit_loop_add(
-      loop, (frit_instruction_t){
-                .kind = FRIT_LOOP_RETURN, .operands = &result, .operand_count = result != NULL});
+  FRIT_ADD(loop, FRIT_LOOP_RETURN, .operands = &result, .operand_count = result != NULL);
   draft->root->is_open = false;
   loop->draft = draft->outer;
 
@@ -158,13 +155,11 @@ void frit_loop_launch(frit_loop_t *loop, frit_loop_function_t *kernel, int dispa
 
 void frit_loop_release(frit_loop_t *loop, int constant) {
   FRIT_ASSERT(loop->job, loop->draft->function->role == FRIT_LOOP_ENTRY);
-  frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_RELEASE, .immediate = constant});
+  FRIT_ADD(loop, FRIT_LOOP_RELEASE, .immediate = constant);
 }
 
 void frit_loop_host_call(frit_loop_t *loop, int call, int count, frit_value_t *arguments) {
   FRIT_ASSERT(loop->job, loop->draft->function->role == FRIT_LOOP_ENTRY);
-  frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_HOST_CALL,
-                                           .immediate = call,
-                                           .operand_count = count,
-                                           .operands = arguments});
+  FRIT_ADD(loop, FRIT_LOOP_HOST_CALL, .immediate = call, .operand_count = count,
+           .operands = arguments);
 }

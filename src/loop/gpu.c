@@ -12,11 +12,8 @@ frit_value_t frit_loop_shared(frit_loop_t *loop, int element_bytes, int64_t coun
   frit_dtype_t dtype = frit_dtype_integer((size_t)element_bytes, false);
   frit_value_t *array = &loop->draft->shared[element_bytes];
   if (!*array) {
-    *array = frit_loop_make(loop, (frit_instruction_t){.kind = FRIT_LOOP_SHARED,
-                                                       .type = FRIT_LOOP_POINTER,
-                                                       .immediate = element_bytes,
-                                                       .data = &dtype,
-                                                       .length = sizeof dtype});
+    *array = FRIT_MAKE(loop, FRIT_LOOP_SHARED, .type = FRIT_LOOP_POINTER,
+                       .immediate = element_bytes, .data = &dtype, .length = sizeof dtype);
     (*array)->block = loop->draft->root;
     frit_loop_append((*array)->block, *array, *array);
   }
@@ -26,8 +23,7 @@ frit_value_t frit_loop_shared(frit_loop_t *loop, int element_bytes, int64_t coun
 
 void frit_loop_barrier(frit_loop_t *loop) {
   frit_value_t last = loop->draft->block->last;
-  if (!last || last->kind != FRIT_LOOP_BARRIER)
-    frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_BARRIER});
+  if (!last || last->kind != FRIT_LOOP_BARRIER) FRIT_ADD(loop, FRIT_LOOP_BARRIER);
 }
 
 frit_value_t frit_loop_exchange(frit_loop_t *loop, frit_value_t value, int distance) {
@@ -42,10 +38,8 @@ frit_value_t frit_loop_exchange(frit_loop_t *loop, frit_value_t value, int dista
     frit_value_t shift = frit_loop_constant(loop, plain, 8 * done);
     frit_value_t word =
         frit_loop_convert(loop, frit_loop_binary(loop, FRIT_OP_SHR_LOGICAL, bits, shift), FRIT_U32);
-    word = frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_EXCHANGE,
-                                                    .type = word->type,
-                                                    .immediate = distance,
-                                                    FRIT_OPERANDS(word)});
+    word = FRIT_ADD(loop, FRIT_LOOP_EXCHANGE, .type = word->type, .immediate = distance,
+                    FRIT_OPERANDS(word));
     other = frit_loop_binary(
         loop, FRIT_OP_OR, other,
         frit_loop_binary(loop, FRIT_OP_SHL, frit_loop_convert(loop, word, plain), shift));
@@ -56,26 +50,20 @@ frit_value_t frit_loop_exchange(frit_loop_t *loop, frit_value_t value, int dista
 frit_value_t frit_loop_mma(frit_loop_t *loop, frit_dtype_t dtype, frit_value_t sum, frit_value_t a,
                            frit_value_t b) {
   FRIT_ASSERT(loop->job, sum->type.lanes == 4 && a->type.lanes == 4 && b->type.lanes == 2);
-  return frit_loop_add(
-      loop,
-      (frit_instruction_t){
-          .kind = FRIT_LOOP_MMA, .type = sum->type, .immediate = dtype, FRIT_OPERANDS(sum, a, b)});
+  return FRIT_ADD(loop, FRIT_LOOP_MMA, .type = sum->type, .immediate = dtype,
+                  FRIT_OPERANDS(sum, a, b));
 }
 
 void frit_loop_atomic(frit_loop_t *loop, frit_op_t op, frit_value_t value, frit_value_t pointer,
                       frit_value_t mask) {
   FRIT_ASSERT(loop->job, value->type.lanes == 1 && frit_dtype_size(value->type.dtype) == 4);
-  frit_loop_add(loop,
-                (frit_instruction_t){
-                    .kind = FRIT_LOOP_ATOMIC, .op = op, FRIT_OPERANDS(pointer, NULL, mask, value)});
+  FRIT_ADD(loop, FRIT_LOOP_ATOMIC, .op = op, FRIT_OPERANDS(pointer, NULL, mask, value));
 }
 
 void frit_loop_command(frit_loop_t *loop, int command, int count, frit_value_t *arguments) {
   FRIT_ASSERT(loop->job, loop->draft->function->role == FRIT_LOOP_ENTRY);
-  frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_COMMAND,
-                                           .immediate = command,
-                                           .operand_count = count,
-                                           .operands = arguments});
+  FRIT_ADD(loop, FRIT_LOOP_COMMAND, .immediate = command, .operand_count = count,
+           .operands = arguments);
 }
 
 int frit_loop_kernel_number(const frit_loop_function_t *kernel) { return kernel->kernel_number; }

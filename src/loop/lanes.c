@@ -18,9 +18,8 @@ bool frit_loop_is_constant(frit_value_t value, uint64_t *out_scalar) {
 
 frit_value_t frit_loop_uniform(frit_loop_t *loop, frit_loop_type_t type, uint64_t scalar) {
   FRIT_ASSERT(loop->job, frit_dtype_kind(type.dtype) != FRIT_KIND_COMPLEX);
-  return frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_CONSTANT,
-                                                  .type = type,
-                                                  .immediate = (int64_t)trim(type.dtype, scalar)});
+  return FRIT_ADD(loop, FRIT_LOOP_CONSTANT, .type = type,
+                  .immediate = (int64_t)trim(type.dtype, scalar));
 }
 
 frit_value_t frit_loop_constant(frit_loop_t *loop, frit_dtype_t dtype, uint64_t scalar) {
@@ -42,10 +41,8 @@ frit_value_t frit_loop_constant_vector(frit_loop_t *loop, frit_dtype_t dtype, in
   }
   frit_loop_type_t type = {dtype, lanes};
   if (is_uniform) return frit_loop_uniform(loop, type, scalars[0]);
-  return frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_CONSTANT,
-                                                  .type = type,
-                                                  .data = trimmed,
-                                                  .length = (size_t)lanes * sizeof(uint64_t)});
+  return FRIT_ADD(loop, FRIT_LOOP_CONSTANT, .type = type, .data = trimmed,
+                  .length = (size_t)lanes * sizeof(uint64_t));
 }
 
 frit_value_t frit_loop_lane_numbers(frit_loop_t *loop, frit_dtype_t dtype, int lanes) {
@@ -70,8 +67,7 @@ frit_value_t frit_loop_splat(frit_loop_t *loop, frit_value_t a, int lanes) {
   frit_loop_type_t type = {a->type.dtype, lanes};
   uint64_t scalar;
   if (frit_loop_is_constant(a, &scalar)) return frit_loop_uniform(loop, type, scalar);
-  return frit_loop_add(
-      loop, (frit_instruction_t){.kind = FRIT_LOOP_SPLAT, .type = type, FRIT_OPERANDS(a)});
+  return FRIT_ADD(loop, FRIT_LOOP_SPLAT, .type = type, FRIT_OPERANDS(a));
 }
 
 frit_value_t frit_loop_shuffle(frit_loop_t *loop, frit_value_t a, frit_value_t b, int lanes,
@@ -102,11 +98,17 @@ frit_value_t frit_loop_shuffle(frit_loop_t *loop, frit_value_t a, frit_value_t b
       scalars[i] = frit_loop_lane(bytes[i] < width ? a : b, bytes[i] % width);
     return frit_loop_constant_vector(loop, a->type.dtype, lanes, scalars);
   }
-  return frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_SHUFFLE,
-                                                  .type = {a->type.dtype, lanes},
-                                                  .data = bytes,
-                                                  .length = (size_t)lanes,
-                                                  FRIT_OPERANDS(a, b)});
+  return FRIT_ADD(loop, FRIT_LOOP_SHUFFLE, .type = {a->type.dtype, lanes}, .data = bytes,
+                  .length = (size_t)lanes, FRIT_OPERANDS(a, b));
+}
+
+frit_value_t frit_loop_fold(frit_loop_t *loop, frit_op_t op, frit_value_t a) {
+  int picks[FRIT_LOOP_MAX_LANES];
+  for (int i = 0; i < FRIT_LOOP_MAX_LANES; i++) picks[i] = i;
+  for (int half = a->type.lanes / 2; half; half /= 2)
+    a = frit_loop_binary(loop, op, frit_loop_shuffle(loop, a, a, half, picks),
+                         frit_loop_shuffle(loop, a, a, half, picks + half));
+  return a;
 }
 
 frit_value_t frit_loop_mask_bits(frit_loop_t *loop, frit_value_t mask) {
@@ -117,9 +119,7 @@ frit_value_t frit_loop_mask_bits(frit_loop_t *loop, frit_value_t mask) {
     for (int i = 0; i < mask->type.lanes; i++) bits |= frit_loop_lane(mask, i) << i;
     return frit_loop_constant(loop, FRIT_U64, bits);
   }
-  return frit_loop_add(
-      loop, (frit_instruction_t){
-                .kind = FRIT_LOOP_MASK_BITS, .type = {FRIT_U64, 1}, FRIT_OPERANDS(mask)});
+  return FRIT_ADD(loop, FRIT_LOOP_MASK_BITS, .type = {FRIT_U64, 1}, FRIT_OPERANDS(mask));
 }
 
 frit_value_t frit_loop_dot(frit_loop_t *loop, frit_dtype_t dtype, frit_value_t sum, frit_value_t a,
@@ -127,8 +127,6 @@ frit_value_t frit_loop_dot(frit_loop_t *loop, frit_dtype_t dtype, frit_value_t s
   FRIT_ASSERT(loop->job, 4 * sum->type.lanes == loop->program.processor.vector_bytes);
   a = frit_loop_splat(loop, a, sum->type.lanes);
   b = frit_loop_splat(loop, b, sum->type.lanes);
-  return frit_loop_add(
-      loop,
-      (frit_instruction_t){
-          .kind = FRIT_LOOP_DOT, .type = sum->type, .immediate = dtype, FRIT_OPERANDS(sum, a, b)});
+  return FRIT_ADD(loop, FRIT_LOOP_DOT, .type = sum->type, .immediate = dtype,
+                  FRIT_OPERANDS(sum, a, b));
 }

@@ -81,6 +81,8 @@ frit_value_t frit_loop_splat(frit_loop_t *loop, frit_value_t a, int lanes);
 // Lane i is lane picks[i] of a and b side by side, which have one type. One pick gives a scalar.
 frit_value_t frit_loop_shuffle(frit_loop_t *loop, frit_value_t a, frit_value_t b, int lanes,
                                const int *picks);
+// Combines the lanes by an op, half with half, into a scalar.
+frit_value_t frit_loop_fold(frit_loop_t *loop, frit_op_t op, frit_value_t a);
 // A u64 with bit i set where lane i of the mask is.
 frit_value_t frit_loop_mask_bits(frit_loop_t *loop, frit_value_t mask);
 // For native code alone. Adds to each lane of `sum`, a whole register of i32 or f32, the products

@@ -198,11 +198,8 @@ frit_value_t frit_loop_map(frit_loop_t *loop, frit_op_t op, frit_dtype_t dtype,
   }
   for (int i = 0; i < FRIT_COUNT_OF(rules) && !result; i++) result = rules[i](loop, &map);
   if (result) return result;
-  return frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_MAP,
-                                                  .op = op,
-                                                  .type = map.type,
-                                                  .operands = map.operands,
-                                                  .operand_count = map.count});
+  return FRIT_ADD(loop, FRIT_LOOP_MAP, .op = op, .type = map.type, .operands = map.operands,
+                  .operand_count = map.count);
 }
 
 frit_value_t frit_loop_unary(frit_loop_t *loop, frit_op_t op, frit_value_t a) {

@@ -20,9 +20,8 @@ frit_value_t frit_loop_offset(frit_loop_t *loop, frit_value_t pointer, frit_valu
   frit_value_t steps[] = {bytes, displacement ? frit_loop_i64(loop, (int64_t)displacement) : NULL};
   for (int i = 0; i < FRIT_COUNT_OF(steps); i++)
     if (steps[i])
-      pointer = frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_OFFSET,
-                                                         .type = FRIT_LOOP_POINTER,
-                                                         FRIT_OPERANDS(pointer, steps[i])});
+      pointer = FRIT_ADD(loop, FRIT_LOOP_OFFSET, .type = FRIT_LOOP_POINTER,
+                         FRIT_OPERANDS(pointer, steps[i]));
   return pointer;
 }
 
@@ -87,33 +86,27 @@ void frit_loop_store(frit_loop_t *loop, frit_value_t value, frit_value_t pointer
 
 void frit_loop_prefetch(frit_loop_t *loop, frit_value_t pointer) {
   FRIT_ASSERT(loop->job, pointer->type.is_pointer);
-  frit_loop_add(loop, (frit_instruction_t){.kind = FRIT_LOOP_PREFETCH, FRIT_OPERANDS(pointer)});
+  FRIT_ADD(loop, FRIT_LOOP_PREFETCH, FRIT_OPERANDS(pointer));
 }
 
 frit_value_t frit_loop_local(frit_loop_t *loop, int bytes) {
   FRIT_ASSERT(loop->job, bytes >= 0);
-  frit_value_t local = frit_loop_make(
-      loop,
-      (frit_instruction_t){.kind = FRIT_LOOP_LOCAL, .type = FRIT_LOOP_POINTER, .immediate = bytes});
+  frit_value_t local =
+      FRIT_MAKE(loop, FRIT_LOOP_LOCAL, .type = FRIT_LOOP_POINTER, .immediate = bytes);
   local->block = loop->draft->root;
   frit_loop_append(local->block, local, local);
   return local;
 }
 
 frit_value_t frit_loop_table(frit_loop_t *loop, const void *bytes, size_t length) {
-  return frit_loop_add(
-      loop,
-      (frit_instruction_t){
-          .kind = FRIT_LOOP_TABLE, .type = FRIT_LOOP_POINTER, .data = bytes, .length = length});
+  return FRIT_ADD(loop, FRIT_LOOP_TABLE, .type = FRIT_LOOP_POINTER, .data = bytes,
+                  .length = length);
 }
 
 void frit_loop_matmul(frit_loop_t *loop, frit_dtype_t dtype, const frit_loop_matmul_t *matmul) {
   FRIT_ASSERT(loop->job, dtype == FRIT_F32 || dtype == FRIT_F64);
-  frit_loop_add(
-      loop, (frit_instruction_t){
-                .kind = FRIT_LOOP_MATMUL,
-                .immediate = dtype,
-                FRIT_OPERANDS(matmul->a, matmul->b, matmul->c, matmul->rows, matmul->columns,
-                              matmul->depth, matmul->a_row_stride, matmul->a_depth_stride,
-                              matmul->b_depth_stride, matmul->c_row_stride, matmul->accumulates)});
+  FRIT_ADD(loop, FRIT_LOOP_MATMUL, .immediate = dtype,
+           FRIT_OPERANDS(matmul->a, matmul->b, matmul->c, matmul->rows, matmul->columns,
+                         matmul->depth, matmul->a_row_stride, matmul->a_depth_stride,
+                         matmul->b_depth_stride, matmul->c_row_stride, matmul->accumulates));
 }

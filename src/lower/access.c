@@ -2,7 +2,7 @@
 #include "lower/point.h"
 
 frit_value_t frit_mask_and(frit_loop_t *loop, frit_value_t a, frit_value_t b) {
-  return a && b ? frit_loop_binary(loop, FRIT_OP_AND, a, b) : a ? a : b;
+  return a && b ? APPLY(AND, a, b) : a ? a : b;
 }
 
 static bool is_vector(frit_value_t value) { return value && frit_loop_type_of(value).lanes > 1; }
@@ -34,16 +34,14 @@ static place_t locate(frit_point_t *point, frit_buffer_t *buffer, frit_index_t a
   }
   int64_t limit = INT32_MAX / point->lanes;
   frit_dtype_t dtype = stride->low > -limit && stride->high < limit ? FRIT_I32 : FRIT_I64;
-  place.offsets =
-      frit_loop_binary(loop, FRIT_OP_MUL, frit_loop_lane_numbers(loop, dtype, point->lanes),
-                       frit_loop_convert(loop, frit_point_index(point, stride), dtype));
+  place.offsets = APPLY(MUL, frit_loop_lane_numbers(loop, dtype, point->lanes),
+                        frit_loop_convert(loop, frit_point_index(point, stride), dtype));
   return place;
 }
 
 static frit_value_t moved(frit_loop_t *loop, frit_value_t pointer, frit_dtype_t dtype,
                           int64_t elements) {
-  return frit_loop_offset(loop, pointer,
-                          frit_loop_i64(loop, elements * (int64_t)frit_dtype_size(dtype)));
+  return PAST(pointer, elements * (int64_t)frit_dtype_size(dtype));
 }
 
 // Takes every `stride`th element, from `first`, of as many vectors. Halving first lets the reads of
@@ -103,8 +101,7 @@ static frit_value_t load_interleaved(frit_point_t *point, const frit_buffer_t *b
 }
 
 static frit_value_t any_lane(frit_loop_t *loop, frit_value_t mask) {
-  return frit_loop_binary(loop, FRIT_OP_NE, frit_loop_mask_bits(loop, mask),
-                          frit_loop_constant(loop, FRIT_U64, 0));
+  return APPLY(NE, frit_loop_mask_bits(loop, mask), frit_loop_constant(loop, FRIT_U64, 0));
 }
 
 // Whether a guarded address may lie pages away from its buffer. Where those are not mapped, even a
@@ -159,7 +156,7 @@ static bool is_fixed(frit_point_t *point, frit_index_t address, int64_t *out_add
 frit_value_t frit_point_read(frit_point_t *point, const frit_read_t *read) {
   frit_scope_t *scope = point->scope;
   frit_buffer_t *buffer = read->buffer;
-  frit_index_t address = frit_buffer_address(scope->plan, buffer, read->access.at);
+  frit_index_t address = frit_read_address(scope->plan, read);
   frit_value_t guards = frit_point_guards(point, read->access.guard_count, read->access.guards);
   // A read that has lost its guards must stay in the loop over the interior, which may be empty.
   bool could_escape = point->is_interior && read->access.guard_count &&
@@ -179,6 +176,20 @@ frit_value_t frit_point_read(frit_point_t *point, const frit_read_t *read) {
                        buffer->home == FRIT_HOME_CONSTANT;
   return load_lanes(point, buffer, address, guards,
                     never_changes ? frit_loop_read : frit_loop_load);
+}
+
+frit_value_t frit_point_place(frit_point_t *point, const frit_read_t *read) {
+  frit_value_t offsets;
+  return frit_point_pointer(point, read->buffer, frit_read_address(point->scope->plan, read),
+                            &offsets);
+}
+
+void frit_point_prefetch(frit_point_t *point, const frit_read_t *read, int64_t ahead,
+                         int64_t bytes) {
+  frit_loop_t *loop = point->scope->loop;
+  frit_value_t place = frit_point_place(point, read);
+  for (int64_t line = 0; line < bytes; line += FRIT_LINE_BYTES)
+    frit_loop_prefetch(loop, PAST(place, ahead + line));
 }
 
 frit_value_t frit_point_load(frit_point_t *point, frit_buffer_t *buffer, frit_index_t address,

@@ -2,7 +2,7 @@
 // function that keeps one block of the result in registers.
 #include "lower/stage.h"
 
-enum { MAX_HEIGHT = 16, MAX_VECTORS = 4, LINE_BYTES = 64 };
+enum { MAX_HEIGHT = 16, MAX_VECTORS = 4 };
 // Strides, in elements.
 enum { A_ROW, A_DEPTH, B_DEPTH, C_ROW, STRIDE_COUNT };
 
@@ -25,10 +25,6 @@ typedef struct contraction {
   bool finds_excess;    // the only block of rows does, as one more row, so that b is read once
   frit_value_t next;    // the part of b to prefetch
 } contraction_t;
-
-static frit_value_t product(frit_loop_t *loop, frit_value_t a, int64_t b) {
-  return frit_loop_binary(loop, FRIT_OP_MUL, a, frit_loop_i64(loop, b));
-}
 
 static int64_t size_of(const contraction_t *contraction) {
   return (int64_t)frit_dtype_size(contraction->dtype);
@@ -57,15 +53,14 @@ static frit_value_t element_at(const block_t *block, frit_value_t pointer, int s
   bool is_a = stride == A_ROW || stride == A_DEPTH;
   int64_t size = is_a ? (int64_t)frit_dtype_size(block->contraction->a.buffer->dtype)
                       : size_of(block->contraction);
-  pointer = frit_loop_offset(loop, pointer, product(loop, block->strides[stride], steps * size));
-  return frit_loop_offset(loop, pointer,
-                          frit_loop_i64(loop, size * vector * block->contraction->stage->lanes));
+  pointer = frit_loop_offset(loop, pointer, APPLY(MUL, block->strides[stride], I64(steps * size)));
+  return PAST(pointer, size * vector * block->contraction->stage->lanes);
 }
 
 frit_value_t frit_multiply_add(frit_loop_t *loop, frit_value_t a, frit_value_t b,
                                frit_value_t sum) {
   if (frit_dtype_is_float(frit_loop_type_of(sum).dtype)) return frit_loop_fma(loop, a, b, sum);
-  return frit_loop_binary(loop, FRIT_OP_ADD, sum, frit_loop_binary(loop, FRIT_OP_MUL, a, b));
+  return APPLY(ADD, sum, APPLY(MUL, a, b));
 }
 
 static frit_value_t multiply_add(frit_loop_t *loop, frit_dot_t dot, frit_value_t a, frit_value_t b,
@@ -90,8 +85,7 @@ static void multiply_block(block_t *block) {
   pointers[0] = block->a;
   pointers[1] = block->b;
   pointers[2] = block->ahead;
-  frit_loop_begin_for(loop, frit_loop_i64(loop, 0), block->depth, 1, count + 2 + !!block->ahead,
-                      carried);
+  frit_loop_begin_for(loop, I64(0), block->depth, 1, count + 2 + !!block->ahead, carried);
   for (int v = 0; v < block->vectors; v++)
     b[v] = frit_loop_read(loop, vector, element_at(block, pointers[1], B_DEPTH, 0, v), NULL,
                           block->masks[v]);
@@ -109,8 +103,7 @@ static void multiply_block(block_t *block) {
   pointers[1] = element_at(block, pointers[1], B_DEPTH, 1, 0);
   if (block->ahead) {
     for (int64_t line = 0; line < contraction->prefetches; line++)
-      frit_loop_prefetch(
-          loop, frit_loop_offset(loop, pointers[2], frit_loop_i64(loop, line * LINE_BYTES)));
+      frit_loop_prefetch(loop, PAST(pointers[2], line * FRIT_LINE_BYTES));
     pointers[2] = frit_loop_offset(loop, pointers[2], block->ahead_step);
   }
   frit_loop_end_for(loop, carried);
@@ -120,7 +113,7 @@ static void multiply_block(block_t *block) {
     if (block->excess)
       excess = frit_loop_read(loop, frit_loop_type_of(carried[i]),
                               element_at(block, block->excess, C_ROW, 0, v), NULL, NULL);
-    block->sums[i] = excess ? frit_loop_binary(loop, FRIT_OP_SUB, carried[i], excess) : carried[i];
+    block->sums[i] = excess ? APPLY(SUB, carried[i], excess) : carried[i];
   }
 }
 
@@ -130,8 +123,7 @@ static void store_block(const block_t *block, bool accumulates) {
     frit_value_t place = element_at(block, block->c, C_ROW, i / block->vectors, i % block->vectors);
     frit_value_t sum = block->sums[i], mask = block->masks[i % block->vectors];
     if (accumulates)
-      sum = frit_loop_binary(loop, FRIT_OP_ADD, sum,
-                             frit_loop_load(loop, frit_loop_type_of(sum), place, NULL, mask));
+      sum = APPLY(ADD, sum, frit_loop_load(loop, frit_loop_type_of(sum), place, NULL, mask));
     frit_loop_store(loop, sum, place, NULL, mask);
   }
 }
@@ -147,10 +139,9 @@ static frit_value_t column_mask(const contraction_t *contraction, frit_value_t c
                                 int vector) {
   frit_loop_t *loop = contraction->scope->loop;
   int lanes = contraction->stage->lanes;
-  frit_value_t left =
-      frit_loop_binary(loop, FRIT_OP_SUB, frit_loop_convert(loop, columns, FRIT_I32),
-                       frit_loop_constant(loop, FRIT_I32, (uint64_t)vector * (uint64_t)lanes));
-  return frit_loop_binary(loop, FRIT_OP_LT, frit_loop_lane_numbers(loop, FRIT_I32, lanes), left);
+  frit_value_t left = APPLY(SUB, frit_loop_convert(loop, columns, FRIT_I32),
+                            frit_loop_constant(loop, FRIT_I32, (uint64_t)vector * (uint64_t)lanes));
+  return APPLY(LT, frit_loop_lane_numbers(loop, FRIT_I32, lanes), left);
 }
 
 // `pointers` are those of a, b and c, then the place to prefetch from, or NULL, and its step.
@@ -181,8 +172,7 @@ static void call_block(const contraction_t *contraction, int height, const frit_
   if (frit_loop_is_constant(block.accumulates, NULL)) {
     store_block(&block, false);
   } else {
-    frit_loop_begin_if(
-        loop, frit_loop_binary(loop, FRIT_OP_NE, block.accumulates, frit_loop_i64(loop, 0)));
+    frit_loop_begin_if(loop, APPLY(NE, block.accumulates, I64(0)));
     store_block(&block, true);
     frit_loop_else(loop, 0, NULL);
     store_block(&block, false);
@@ -195,14 +185,9 @@ static void find_pointers(const contraction_t *contraction, frit_point_t *point,
                           frit_value_t *out_pointers) {
   const frit_plan_t *plan = contraction->scope->plan;
   frit_value_t offsets;
-  for (int i = 0; i < 2; i++) {
-    const frit_read_t *read = i ? &contraction->b : &contraction->a;
-    out_pointers[i] =
-        !read->buffer ? NULL
-                      : frit_point_pointer(point, read->buffer,
-                                           frit_buffer_address(plan, read->buffer, read->access.at),
-                                           &offsets);
-  }
+  out_pointers[0] = frit_point_place(point, &contraction->a);
+  out_pointers[1] =
+      contraction->copy ? contraction->copy : frit_point_place(point, &contraction->b);
   out_pointers[2] = frit_point_pointer(point, contraction->stage->outputs[0],
                                        frit_stage_address(plan, contraction->stage, 0), &offsets);
 }
@@ -239,23 +224,24 @@ static int choose_heights(const contraction_t *contraction, int *out_heights, in
 static void share_prefetch(const contraction_t *contraction, frit_value_t *fetched,
                            frit_value_t *out_place, frit_value_t *out_step) {
   frit_loop_t *loop = contraction->scope->loop;
-  frit_value_t share = product(loop, contraction->depth, contraction->ahead_bytes);
+  frit_value_t share = APPLY(MUL, contraction->depth, I64(contraction->ahead_bytes));
   *out_place = frit_loop_offset(loop, contraction->next, *fetched);
-  *out_step = frit_loop_i64(loop, contraction->ahead_bytes);
+  *out_step = I64(contraction->ahead_bytes);
   if (contraction->stage->swept_depth) {
-    frit_value_t width = frit_loop_i64(loop, contraction->stage->panel * size_of(contraction));
-    *out_step = frit_loop_select(loop, frit_loop_binary(loop, FRIT_OP_LT, *fetched, width),
-                                 contraction->b_row_bytes, *out_step);
-    share = frit_loop_i64(loop, (int64_t)contraction->prefetches * LINE_BYTES);
+    frit_value_t width = I64(contraction->stage->panel * size_of(contraction));
+    *out_step =
+        frit_loop_select(loop, APPLY(LT, *fetched, width), contraction->b_row_bytes, *out_step);
+    share = I64((int64_t)contraction->prefetches * FRIT_LINE_BYTES);
   }
-  *fetched = frit_loop_binary(loop, FRIT_OP_ADD, *fetched, share);
+  *fetched = APPLY(ADD, *fetched, share);
 }
 
-static void multiply_rows(void *context, frit_point_t *point, frit_value_t *fetched) {
-  const contraction_t *contraction = context;
+static void multiply_rows(const frit_nest_t *nest, frit_point_t *point) {
+  frit_value_t *fetched = nest->carried;
+  const contraction_t *contraction = nest->context;
   frit_loop_t *loop = contraction->scope->loop;
   frit_range_t rows = rows_of(contraction);
-  frit_value_t pointers[5] = {0}, done = frit_loop_i64(loop, 0);
+  frit_value_t pointers[5] = {0}, done = I64(0);
   if (contraction->row_axis >= 0)
     point->at[contraction->row_axis] = (frit_coordinate_t){rows.origin};
   if (contraction->scope->plan->processor->is_vm && frit_dtype_is_float(contraction->dtype)) {
@@ -272,11 +258,9 @@ static void multiply_rows(void *context, frit_point_t *point, frit_value_t *fetc
   int64_t short_rows = 0;
   int heights[MAX_HEIGHT], count = choose_heights(contraction, heights, &short_rows);
   for (int i = 0; i < count; i++) {
-    frit_value_t left = frit_loop_binary(loop, FRIT_OP_SUB, rows.count, done);
-    frit_value_t end = frit_loop_binary(
-        loop, FRIT_OP_SUB, rows.count,
-        frit_loop_binary(loop, FRIT_OP_REM, left, frit_loop_i64(loop, heights[i])));
-    if (!i && short_rows) end = frit_loop_i64(loop, rows.usual - short_rows);
+    frit_value_t end =
+        APPLY(SUB, rows.count, APPLY(REM, APPLY(SUB, rows.count, done), I64(heights[i])));
+    if (!i && short_rows) end = I64(rows.usual - short_rows);
     frit_value_t row =
         frit_loop_begin_for(loop, done, end, heights[i], contraction->prefetches > 0, fetched);
     frit_point_t first =
@@ -284,7 +268,6 @@ static void multiply_rows(void *context, frit_point_t *point, frit_value_t *fetc
             ? *point
             : frit_point_moved(point, contraction->row_axis, (frit_coordinate_t){rows.origin, row});
     find_pointers(contraction, &first, pointers);
-    if (contraction->copy) pointers[1] = contraction->copy;
     if (contraction->prefetches) share_prefetch(contraction, fetched, &pointers[3], &pointers[4]);
     call_block(contraction, heights[i], pointers);
     frit_loop_end_for(loop, fetched);
@@ -309,8 +292,7 @@ static frit_value_t multiply_offset(const contraction_t *contraction, frit_value
   frit_loop_t *loop = contraction->scope->loop;
   contraction_t row = *contraction;
   row.excess = NULL;
-  row.accumulates = row.strides[A_ROW] = row.strides[A_DEPTH] = row.strides[C_ROW] =
-      frit_loop_i64(loop, 0);
+  row.accumulates = row.strides[A_ROW] = row.strides[A_DEPTH] = row.strides[C_ROW] = I64(0);
   frit_value_t sums = frit_loop_local(loop, contraction->stage->panel * (int)size_of(contraction));
   call_block(&row, 1,
              (frit_value_t[]){frit_loop_table(loop, OFFSETS, sizeof OFFSETS), b, sums, NULL});
@@ -320,19 +302,11 @@ static frit_value_t multiply_offset(const contraction_t *contraction, frit_value
 // Asks for what the panel after the next will need of each read that moves with the depth.
 static void prefetch_reads(const contraction_t *contraction, frit_point_t *point) {
   const frit_stage_t *stage = contraction->stage;
-  frit_loop_t *loop = contraction->scope->loop;
   uint64_t both = FRIT_AXIS(contraction->column_axis) | FRIT_AXIS(contraction->depth_axis);
   for (int i = 0; i < stage->reads.count; i++) {
     const frit_read_t *read = &stage->reads.items[i];
-    if ((read->node->varies & both) != both) continue;
-    frit_value_t offsets,
-        place = frit_point_pointer(
-            point, read->buffer,
-            frit_buffer_address(point->scope->plan, read->buffer, read->access.at), &offsets);
     int64_t bytes = stage->panel * (int64_t)frit_dtype_size(read->buffer->dtype);
-    for (int64_t line = 0; line < bytes; line += LINE_BYTES)
-      frit_loop_prefetch(loop,
-                         frit_loop_offset(loop, place, frit_loop_i64(loop, 2 * bytes + line)));
+    if ((read->node->varies & both) == both) frit_point_prefetch(point, read, 2 * bytes, bytes);
   }
 }
 
@@ -341,22 +315,19 @@ static void copy_part(const contraction_t *contraction, const frit_point_t *poin
   frit_loop_t *loop = contraction->scope->loop;
   int lanes = contraction->stage->lanes;
   int64_t size = size_of(contraction);
-  frit_value_t row =
-      frit_loop_begin_for(loop, frit_loop_i64(loop, 0), contraction->depth, 1, 0, NULL);
+  frit_value_t row = frit_loop_begin_for(loop, I64(0), contraction->depth, 1, 0, NULL);
   frit_point_t first =
       frit_point_moved(point, contraction->depth_axis,
                        (frit_coordinate_t){point->at[contraction->depth_axis].counter, row});
   prefetch_reads(contraction, &first);
   frit_value_t to = frit_loop_offset(loop, contraction->copy,
-                                     product(loop, row, size * contraction->stage->panel));
+                                     APPLY(MUL, row, I64(size * contraction->stage->panel)));
   for (int64_t column = 0; column < (int64_t)vectors_of(contraction) * lanes; column += lanes) {
     first.at[contraction->column_axis].offset = column;
-    frit_point_t vector = frit_point_widened(
-        &first, contraction->column_axis, lanes,
-        frit_loop_binary(loop, FRIT_OP_SUB, contraction->columns, frit_loop_i64(loop, column)));
+    frit_point_t vector = frit_point_widened(&first, contraction->column_axis, lanes,
+                                             APPLY(SUB, contraction->columns, I64(column)));
     frit_value_t value = frit_point_value(&vector, contraction->stage->formulas[1]);
-    frit_loop_store(loop, frit_loop_splat(loop, value, lanes),
-                    frit_loop_offset(loop, to, frit_loop_i64(loop, column * size)), NULL, NULL);
+    frit_loop_store(loop, frit_loop_splat(loop, value, lanes), PAST(to, column * size), NULL, NULL);
   }
   frit_loop_end_for(loop, NULL);
 }
@@ -365,18 +336,15 @@ static void copy_part(const contraction_t *contraction, const frit_point_t *poin
 static frit_value_t next_part(const contraction_t *contraction, const frit_point_t *point,
                               frit_value_t b) {
   frit_loop_t *loop = contraction->scope->loop;
-  frit_value_t down =
-      frit_loop_binary(loop, FRIT_OP_MUL, contraction->depth, contraction->b_row_bytes);
+  frit_value_t down = APPLY(MUL, contraction->depth, contraction->b_row_bytes);
   if (!contraction->stage->swept_depth) return frit_loop_offset(loop, b, down);
   frit_value_t column = point->at[contraction->column_axis].counter,
-               panel = frit_loop_i64(loop, contraction->stage->panel);
+               panel = I64(contraction->stage->panel);
   frit_value_t is_last =
-      frit_loop_binary(loop, FRIT_OP_LE, contraction->box.ranges[contraction->column_axis].count,
-                       frit_loop_binary(loop, FRIT_OP_ADD, column, panel));
-  frit_value_t back =
-      frit_loop_binary(loop, FRIT_OP_SUB, down, product(loop, column, size_of(contraction)));
+      APPLY(LE, contraction->box.ranges[contraction->column_axis].count, APPLY(ADD, column, panel));
+  frit_value_t back = APPLY(SUB, down, APPLY(MUL, column, I64(size_of(contraction))));
   return frit_loop_offset(
-      loop, b, frit_loop_select(loop, is_last, back, product(loop, panel, size_of(contraction))));
+      loop, b, frit_loop_select(loop, is_last, back, APPLY(MUL, panel, I64(size_of(contraction)))));
 }
 
 // One panel, and one block of depth.
@@ -386,8 +354,7 @@ static void multiply_part(contraction_t *contraction, frit_point_t *point) {
   if (contraction->prefetches) contraction->next = next_part(contraction, point, pointers[1]);
   if (contraction->copy) copy_part(contraction, point);
   if (contraction->stage->dot == FRIT_DOT_I8_I8 && !contraction->finds_excess)
-    contraction->excess =
-        multiply_offset(contraction, contraction->copy ? contraction->copy : pointers[1]);
+    contraction->excess = multiply_offset(contraction, pointers[1]);
   frit_nest_run(point, (frit_nest_t){&contraction->box, contraction->outer_rows, multiply_rows,
                                      contraction, contraction->prefetches > 0, &fetched});
 }
@@ -399,14 +366,12 @@ static void for_depths(contraction_t *contraction, const frit_point_t *point, vi
   frit_value_t depth = contraction->box.ranges[contraction->depth_axis].count;
   int64_t step = block_depth(contraction);
   // One turn even for no depth, which writes the zeros.
-  frit_value_t end = frit_loop_binary(loop, FRIT_OP_MAX, depth, frit_loop_i64(loop, 1));
-  frit_value_t start = frit_loop_begin_for(loop, frit_loop_i64(loop, 0), end, step, 0, NULL);
+  frit_value_t end = APPLY(MAX, depth, I64(1));
+  frit_value_t start = frit_loop_begin_for(loop, I64(0), end, step, 0, NULL);
   frit_point_t first =
       frit_point_moved(point, contraction->depth_axis, (frit_coordinate_t){NULL, start});
   contraction->accumulates = start;
-  contraction->depth =
-      frit_loop_binary(loop, FRIT_OP_MIN, frit_loop_binary(loop, FRIT_OP_SUB, depth, start),
-                       frit_loop_i64(loop, step));
+  contraction->depth = APPLY(MIN, APPLY(SUB, depth, start), I64(step));
   visit(contraction, &first);
   frit_loop_end_for(loop, NULL);
 }
@@ -416,18 +381,14 @@ static void for_panels(contraction_t *contraction, const frit_point_t *point, vi
   frit_loop_t *loop = contraction->scope->loop;
   frit_range_t columns = contraction->box.ranges[contraction->column_axis];
   int panel = contraction->stage->panel;
-  frit_value_t width = frit_loop_i64(loop, panel),
-               rest = frit_loop_binary(loop, FRIT_OP_REM, columns.count, width);
-  frit_value_t bounds[] = {frit_loop_i64(loop, 0),
-                           frit_loop_binary(loop, FRIT_OP_SUB, columns.count, rest), columns.count};
+  frit_value_t width = I64(panel), rest = APPLY(REM, columns.count, width);
+  frit_value_t bounds[] = {I64(0), APPLY(SUB, columns.count, rest), columns.count};
   for (int i = 0; i < 2; i++) {
     if (i ? frit_range_divides(columns, panel) : columns.usual && columns.usual < panel) continue;
     frit_coordinate_t at = {columns.origin,
                             frit_loop_begin_for(loop, bounds[i], bounds[i + 1], panel, 0, NULL)};
     frit_point_t first = frit_point_moved(point, contraction->column_axis, at);
-    contraction->columns = !i             ? width
-                           : columns.last ? frit_loop_i64(loop, columns.last % panel)
-                                          : rest;
+    contraction->columns = !i ? width : columns.last ? I64(columns.last % panel) : rest;
     visit(contraction, &first);
     frit_loop_end_for(loop, NULL);
   }
@@ -441,12 +402,11 @@ static void multiply_across(contraction_t *contraction, frit_point_t *point) {
   for_panels(contraction, point, multiply_part);
 }
 
-static void multiply_matrices(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)carried;
+static void multiply_matrices(const frit_nest_t *nest, frit_point_t *point) {
   if (point->stage->swept_depth)
-    for_depths(context, point, multiply_across);
+    for_depths(nest->context, point, multiply_across);
   else
-    for_panels(context, point, multiply_down);
+    for_panels(nest->context, point, multiply_down);
 }
 
 // While b is read from memory, the blocks of rows share the fetching of its next part.
@@ -462,13 +422,13 @@ static void plan_prefetch(contraction_t *contraction) {
   if (contraction->stage->swept_depth) {
     blocks = FRIT_MAX(1, (rows + height - 1) / height);
     contraction->prefetches =
-        (int)(((row_bytes + LINE_BYTES - 1) / LINE_BYTES + blocks - 1) / blocks);
+        (int)(((row_bytes + FRIT_LINE_BYTES - 1) / FRIT_LINE_BYTES + blocks - 1) / blocks);
   } else if (blocks > 1 && frit_loop_is_constant(contraction->strides[B_DEPTH], &stride) &&
              stride == (uint64_t)panel &&
              frit_plan_elements(b->shape, FRIT_ALL_AXES) >
                  (double)block_depth(contraction) * panel) {
     contraction->prefetches = 1;
-    contraction->ahead_bytes = FRIT_MIN((row_bytes + blocks - 1) / blocks, LINE_BYTES);
+    contraction->ahead_bytes = FRIT_MIN((row_bytes + blocks - 1) / blocks, FRIT_LINE_BYTES);
   }
 }
 
@@ -482,6 +442,7 @@ static frit_value_t stride_along(frit_point_t *origin, frit_index_t address, int
 void frit_lower_contract(frit_point_t *origin, const frit_box_t *box, frit_value_t work) {
   const frit_stage_t *stage = origin->stage;
   const frit_plan_t *plan = origin->scope->plan;
+  frit_loop_t *loop = origin->scope->loop;
   int column = stage->lane_axis;
   contraction_t contraction = {
       origin->scope, stage,     *box, stage->outputs[0]->dtype, stage->row_rank ? column - 1 : -1,
@@ -492,18 +453,15 @@ void frit_lower_contract(frit_point_t *origin, const frit_box_t *box, frit_value
   FRIT_ASSERT(origin->scope->job, frit_formula_read(plan, stage->formulas[0], &contraction.a));
   FRIT_ASSERT(origin->scope->job,
               work || frit_formula_read(plan, stage->formulas[1], &contraction.b));
-  frit_index_t a = frit_buffer_address(plan, contraction.a.buffer, contraction.a.access.at);
+  frit_index_t a = frit_read_address(plan, &contraction.a);
   contraction.strides[A_ROW] = stride_along(origin, a, contraction.row_axis);
   contraction.strides[A_DEPTH] = stride_along(origin, a, contraction.depth_axis);
-  contraction.strides[B_DEPTH] = frit_loop_i64(origin->scope->loop, stage->panel);
-  if (contraction.b.buffer)
-    contraction.strides[B_DEPTH] = stride_along(
-        origin, frit_buffer_address(plan, contraction.b.buffer, contraction.b.access.at),
-        contraction.depth_axis);
+  contraction.strides[B_DEPTH] =
+      work ? I64(stage->panel)
+           : stride_along(origin, frit_read_address(plan, &contraction.b), column + 1);
   contraction.strides[C_ROW] =
       stride_along(origin, frit_stage_address(plan, stage, 0), contraction.row_axis);
-  contraction.b_row_bytes =
-      product(origin->scope->loop, contraction.strides[B_DEPTH], size_of(&contraction));
+  contraction.b_row_bytes = APPLY(MUL, contraction.strides[B_DEPTH], I64(size_of(&contraction)));
   contraction.copy = work;
   int64_t height = rows_of(&contraction).usual;
   contraction.finds_excess =

@@ -5,10 +5,6 @@
 
 #include "lower/stage.h"
 
-// These use the `loop` and `scope` that are at hand.
-#define APPLY(op, a, b) frit_loop_binary(loop, FRIT_OP_##op, a, b)
-#define INTEGER(value) frit_scope_integer(scope, value)
-
 // tile.c: room for so many elements in shared memory, within the stage's work_bytes. Every call for
 // one size of element gives the same place.
 frit_value_t frit_gpu_work(frit_scope_t *scope, frit_dtype_t dtype, int64_t count);

@@ -51,8 +51,7 @@ frit_value_t frit_scope_integer(const frit_scope_t *scope, int64_t value) {
 }
 
 static frit_value_t scaled(frit_loop_t *loop, frit_value_t value, int64_t factor) {
-  return frit_loop_binary(loop, FRIT_OP_MUL, value,
-                          integer(loop, frit_loop_type_of(value).dtype, factor));
+  return APPLY(MUL, value, integer(loop, frit_loop_type_of(value).dtype, factor));
 }
 
 static frit_value_t evaluate(frit_point_t *point, frit_index_t index, frit_dtype_t dtype);
@@ -77,21 +76,21 @@ static void add_shared(frit_point_t *point, sum_t *sum, frit_value_t value, int6
 }
 
 static void add_varying(frit_loop_t *loop, sum_t *sum, frit_value_t value) {
-  sum->varying = sum->varying ? frit_loop_binary(loop, FRIT_OP_ADD, sum->varying, value) : value;
+  sum->varying = sum->varying ? APPLY(ADD, sum->varying, value) : value;
 }
 
 static void collect(frit_point_t *point, frit_index_t index, int64_t factor, frit_dtype_t dtype,
                     sum_t *sum) {
   frit_loop_t *loop = point->scope->loop;
   if (index->kind == FRIT_INDEX_CONSTANT || index->kind == FRIT_INDEX_SUM) {
-    add_shared(point, sum, frit_loop_i64(loop, index->number), factor);
+    add_shared(point, sum, I64(index->number), factor);
     for (int i = 0; i < index->operand_count; i++)
       collect(point, index->operands[i], wrapping_product(factor, index->factors[i]), dtype, sum);
   } else if (index->kind == FRIT_INDEX_VARIABLE) {
     frit_coordinate_t at = point->at[index->number];
     add_shared(point, sum, at.origin, factor);
     add_shared(point, sum, at.counter, factor);
-    add_shared(point, sum, frit_loop_i64(loop, at.offset), factor);
+    add_shared(point, sum, I64(at.offset), factor);
     if (varies(point, index))
       add_varying(loop, sum,
                   scaled(loop, frit_loop_lane_numbers(loop, dtype, point->lanes), factor));
@@ -105,8 +104,8 @@ static void collect(frit_point_t *point, frit_index_t index, int64_t factor, fri
 static frit_value_t shared_total(frit_loop_t *loop, const sum_t *sum) {
   frit_value_t total = integer(loop, sum->dtype, sum->constant);
   for (int i = 0; i < sum->shared.count; i++)
-    total = frit_loop_binary(loop, FRIT_OP_ADD, total,
-                             scaled(loop, sum->shared.items[i].value, sum->shared.items[i].factor));
+    total =
+        APPLY(ADD, total, scaled(loop, sum->shared.items[i].value, sum->shared.items[i].factor));
   return total;
 }
 
@@ -116,18 +115,16 @@ static frit_value_t quotient(frit_loop_t *loop, frit_value_t a, frit_value_t b,
   frit_dtype_t dtype = frit_loop_type_of(a).dtype, plain = dtype == FRIT_I32 ? FRIT_U32 : FRIT_U64;
   frit_value_t sign = integer(loop, dtype, 0);
   if (may_be_negative)
-    sign = frit_loop_binary(loop, FRIT_OP_SHR_ARITHMETIC, a,
-                            integer(loop, dtype, frit_dtype_bits(dtype) - 1));
-  a = frit_loop_bitcast(loop, frit_loop_binary(loop, FRIT_OP_XOR, a, sign), plain);
-  a = frit_loop_binary(loop, FRIT_OP_DIV, a, frit_loop_bitcast(loop, b, plain));
-  return frit_loop_binary(loop, FRIT_OP_XOR, frit_loop_bitcast(loop, a, dtype), sign);
+    sign = APPLY(SHR_ARITHMETIC, a, integer(loop, dtype, frit_dtype_bits(dtype) - 1));
+  a = frit_loop_bitcast(loop, APPLY(XOR, a, sign), plain);
+  a = APPLY(DIV, a, frit_loop_bitcast(loop, b, plain));
+  return APPLY(XOR, frit_loop_bitcast(loop, a, dtype), sign);
 }
 
 frit_value_t frit_take_digit(frit_loop_t *loop, frit_value_t *number, frit_value_t base) {
   frit_value_t whole = *number;
   *number = quotient(loop, whole, base, false);
-  return frit_loop_binary(loop, FRIT_OP_SUB, whole,
-                          frit_loop_binary(loop, FRIT_OP_MUL, *number, base));
+  return APPLY(SUB, whole, APPLY(MUL, *number, base));
 }
 
 static frit_value_t evaluate(frit_point_t *point, frit_index_t index, frit_dtype_t dtype) {
@@ -153,7 +150,7 @@ static frit_value_t evaluate(frit_point_t *point, frit_index_t index, frit_dtype
                    b = evaluate(point, index->operands[1], dtype);
       frit_value_t whole = quotient(loop, a, b, index->operands[0]->low < 0);
       if (index->kind == FRIT_INDEX_DIVIDE) return whole;
-      return frit_loop_binary(loop, FRIT_OP_SUB, a, frit_loop_binary(loop, FRIT_OP_MUL, whole, b));
+      return APPLY(SUB, a, APPLY(MUL, whole, b));
     }
     case FRIT_INDEX_PRODUCT:
     case FRIT_INDEX_MIN:
@@ -197,8 +194,7 @@ frit_value_t frit_point_guards(frit_point_t *point, int count, const frit_index_
   for (int i = 0; i < count; i++) {
     if (is_known(point, guards[i])) continue;
     frit_value_t value = frit_point_index(point, guards[i]);
-    frit_value_t test =
-        frit_loop_binary(loop, FRIT_OP_LE, integer(loop, frit_loop_type_of(value).dtype, 0), value);
+    frit_value_t test = APPLY(LE, integer(loop, frit_loop_type_of(value).dtype, 0), value);
     int place = test_count++;
     for (; place && frit_loop_depth_of(tests[place - 1]) > frit_loop_depth_of(test); place--)
       tests[place] = tests[place - 1];
@@ -238,5 +234,5 @@ frit_value_t frit_point_pointer(frit_point_t *point, frit_buffer_t *buffer, frit
                                scaled(loop, term.value, wrapping_product(term.factor, size)));
   }
   *out_offsets = sum.varying;
-  return frit_loop_offset(loop, pointer, frit_loop_i64(loop, wrapping_product(sum.constant, size)));
+  return PAST(pointer, wrapping_product(sum.constant, size));
 }

@@ -1,6 +1,8 @@
 // Map stages, with the reads that lie across their lanes transposed in registers.
 #include "lower/stage.h"
 
+enum { PREFETCH_BYTES = 256 };
+
 void frit_map_point(frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
   const frit_plan_t *plan = point->scope->plan;
@@ -20,8 +22,8 @@ void frit_map_point(frit_point_t *point) {
                                  stage->formula_count, values);
 }
 
-static void write_point(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)context, (void)carried;
+static void write_point(const frit_nest_t *nest, frit_point_t *point) {
+  (void)nest;
   frit_map_point(point);
 }
 
@@ -43,21 +45,6 @@ typedef struct square {
   frit_value_t lanes_left, steps_left;  // NULL if the square is always whole that way
 } square_t;
 
-// A square touches a line in each of many rows, which is more than the hardware's prefetcher
-// follows.
-static void prefetch_row(frit_point_t *row, const frit_read_t *read) {
-  enum { AHEAD_BYTES = 256 };
-  const frit_plan_t *plan = row->scope->plan;
-  frit_loop_t *loop = row->scope->loop;
-  if (!row->stage->is_pack ||
-      frit_plan_elements(read->buffer->held, FRIT_ALL_AXES) <= (double)plan->processor->l2_bytes)
-    return;
-  frit_value_t offsets,
-      place = frit_point_pointer(
-          row, read->buffer, frit_buffer_address(plan, read->buffer, read->access.at), &offsets);
-  frit_loop_prefetch(loop, frit_loop_offset(loop, place, frit_loop_i64(loop, AHEAD_BYTES)));
-}
-
 // Fetches a read for a square along the axis where it is consecutive, and returns memory that has
 // it in vectors along the lanes.
 static frit_value_t fetch_turned(const square_t *square, const frit_read_t *read) {
@@ -65,6 +52,10 @@ static frit_value_t fetch_turned(const square_t *square, const frit_read_t *read
   frit_loop_t *loop = square->corner.scope->loop;
   int size = stage->lanes, row_bytes = size * (int)frit_dtype_size(read->buffer->dtype);
   frit_value_t rows[FRIT_LOOP_MAX_LANES], memory = frit_loop_local(loop, size * row_bytes);
+  // A square touches a line in each of many rows, which is more than the hardware's prefetcher
+  // follows.
+  bool prefetches = stage->is_pack && frit_plan_elements(read->buffer->held, FRIT_ALL_AXES) >
+                                          (double)square->corner.scope->plan->processor->l2_bytes;
   bool has_data = false;
   for (int i = 0; i < read->access.rank; i++) has_data |= read->access.at[i]->has_data;
   for (int i = 0; i < read->access.guard_count; i++) has_data |= read->access.guards[i]->has_data;
@@ -72,26 +63,20 @@ static frit_value_t fetch_turned(const square_t *square, const frit_read_t *read
     frit_coordinate_t at = square->corner.at[stage->lane_axis];
     at.offset = i;
     if (has_data && square->lanes_left) {  // a row's place is read with no mask, so it must exist
-      frit_value_t last =
-          frit_loop_binary(loop, FRIT_OP_SUB, square->lanes_left, frit_loop_i64(loop, 1));
-      frit_value_t row = frit_loop_binary(loop, FRIT_OP_MIN, frit_loop_i64(loop, i), last);
-      at = (frit_coordinate_t){
-          at.origin, at.counter ? frit_loop_binary(loop, FRIT_OP_ADD, at.counter, row) : row};
+      frit_value_t last = APPLY(SUB, square->lanes_left, I64(1));
+      frit_value_t row = APPLY(MIN, I64(i), last);
+      at = (frit_coordinate_t){at.origin, at.counter ? APPLY(ADD, at.counter, row) : row};
     }
     frit_point_t first = frit_point_moved(&square->corner, stage->lane_axis, at);
     frit_point_t row = frit_point_widened(&first, stage->transposed_axis, size, square->steps_left);
     if (square->lanes_left)
-      row.mask = frit_mask_and(
-          loop, row.mask,
-          frit_loop_binary(loop, FRIT_OP_LT, frit_loop_i64(loop, i), square->lanes_left));
+      row.mask = frit_mask_and(loop, row.mask, APPLY(LT, I64(i), square->lanes_left));
     rows[i] = frit_point_read(&row, read);
-    prefetch_row(&row, read);
+    if (prefetches) frit_point_prefetch(&row, read, PREFETCH_BYTES, 1);
   }
   frit_transpose(loop, rows, size);
   for (int i = 0; i < size; i++)
-    frit_loop_store(loop, rows[i],
-                    frit_loop_offset(loop, memory, frit_loop_i64(loop, (int64_t)i * row_bytes)),
-                    NULL, NULL);
+    frit_loop_store(loop, rows[i], PAST(memory, (int64_t)i * row_bytes), NULL, NULL);
   return memory;
 }
 
@@ -112,9 +97,8 @@ static void write_square(const square_t *square) {
   for (int i = 0; i < stage->reads.count; i++) {
     if (!turned[i]) continue;
     frit_loop_type_t type = {stage->reads.items[i].buffer->dtype, stage->lanes};
-    frit_value_t row_bytes = frit_loop_i64(loop, type.lanes * (int64_t)frit_dtype_size(type.dtype));
-    frit_value_t row =
-        frit_loop_offset(loop, turned[i], frit_loop_binary(loop, FRIT_OP_MUL, step, row_bytes));
+    frit_value_t row_bytes = I64(type.lanes * (int64_t)frit_dtype_size(type.dtype));
+    frit_value_t row = frit_loop_offset(loop, turned[i], APPLY(MUL, step, row_bytes));
     frit_point_assume(&point, stage->reads.items[i].node,
                       frit_loop_load(loop, type, row, NULL, NULL));
   }
@@ -122,19 +106,18 @@ static void write_square(const square_t *square) {
   frit_loop_end_for(loop, NULL);
 }
 
-static void write_squares(void *context, frit_point_t *point, frit_value_t *carried) {
-  const frit_box_t *box = context;
+static void write_squares(const frit_nest_t *nest, frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
   square_t square = {*point};
-  square.steps_left = frit_begin_squares(&square.corner, box->ranges[stage->transposed_axis],
+  square.steps_left = frit_begin_squares(&square.corner, nest->box->ranges[stage->transposed_axis],
                                          stage->transposed_axis);
   square.lanes_left =
-      frit_begin_squares(&square.corner, box->ranges[stage->lane_axis], stage->lane_axis);
+      frit_begin_squares(&square.corner, nest->box->ranges[stage->lane_axis], stage->lane_axis);
   square.corner =
       frit_point_widened(&square.corner, stage->lane_axis, stage->lanes, square.lanes_left);
   write_square(&square);
-  frit_loop_end_for(point->scope->loop, carried);
-  frit_loop_end_for(point->scope->loop, carried);
+  frit_loop_end_for(point->scope->loop, NULL);
+  frit_loop_end_for(point->scope->loop, NULL);
 }
 
 void frit_lower_map(frit_point_t *origin, const frit_box_t *box) {
@@ -147,6 +130,5 @@ void frit_lower_map(frit_point_t *origin, const frit_box_t *box) {
   uint64_t axes =
       frit_box_merge(origin, &merged, stage->parallel & ~FRIT_AXIS(stage->transposed_axis));
   // The axes that are left are no longer neighbours that merge, so the nest keeps them as they are.
-  frit_nest_run(
-      origin, (frit_nest_t){&merged, axes & ~FRIT_AXIS(stage->lane_axis), write_squares, &merged});
+  frit_nest_run(origin, (frit_nest_t){&merged, axes & ~FRIT_AXIS(stage->lane_axis), write_squares});
 }

@@ -16,10 +16,9 @@ uint64_t frit_box_merge(const frit_point_t *point, frit_box_t *box, uint64_t axe
     if ((axes >> axis & 3) != 3 || inner->origin || axis == stage->lane_axis ||
         !frit_stage_axes_merge(point->scope->plan, stage, axis))
       continue;
-    *inner = (frit_range_t){
-        outer.origin ? frit_loop_binary(loop, FRIT_OP_MUL, outer.origin, inner->count) : NULL,
-        frit_loop_binary(loop, FRIT_OP_MUL, outer.count, inner->count), outer.usual * inner->usual,
-        outer.last * inner->last};
+    *inner = (frit_range_t){outer.origin ? APPLY(MUL, outer.origin, inner->count) : NULL,
+                            APPLY(MUL, outer.count, inner->count), outer.usual * inner->usual,
+                            outer.last * inner->last};
     axes &= ~FRIT_AXIS(axis);
   }
   return axes;
@@ -34,7 +33,7 @@ static void visit_vector(const frit_point_t *point, const frit_nest_t *nest, fri
   frit_point_t inner = frit_point_widened(
       &first, axis, lanes,
       end ? frit_loop_binary(point->scope->loop, FRIT_OP_SUB, end, counter) : NULL);
-  nest->visit(nest->context, &inner, nest->carried);
+  nest->visit(nest, &inner);
 }
 
 static void run_vectors(const frit_point_t *point, const frit_nest_t *nest, frit_value_t start,
@@ -50,22 +49,17 @@ static void run_vectors(const frit_point_t *point, const frit_nest_t *nest, frit
 static void narrow(frit_point_t *first, frit_index_t condition, frit_value_t *start,
                    frit_value_t *end) {
   frit_loop_t *loop = first->scope->loop;
-  frit_value_t value = frit_point_index(first, condition), zero = frit_loop_i64(loop, 0);
+  frit_value_t value = frit_point_index(first, condition), zero = I64(0);
   int64_t stride =
       frit_index_stride(first->scope->graph, condition, first->stage->lane_axis)->number;
-  frit_value_t step = frit_loop_i64(loop, stride < 0 ? -stride : stride);
+  frit_value_t step = I64(stride < 0 ? -stride : stride);
   if (!stride) {
-    *end = frit_loop_select(loop, frit_loop_binary(loop, FRIT_OP_LT, value, zero), zero, *end);
+    *end = frit_loop_select(loop, APPLY(LT, value, zero), zero, *end);
   } else if (stride < 0) {
-    *end =
-        frit_loop_binary(loop, FRIT_OP_MIN, *end,
-                         frit_loop_binary(loop, FRIT_OP_DIV,
-                                          frit_loop_binary(loop, FRIT_OP_ADD, value, step), step));
+    *end = APPLY(MIN, *end, APPLY(DIV, APPLY(ADD, value, step), step));
   } else {
-    frit_value_t lacking =
-        frit_loop_binary(loop, FRIT_OP_SUB, frit_loop_i64(loop, stride - 1), value);
-    *start = frit_loop_binary(loop, FRIT_OP_MAX, *start,
-                              frit_loop_binary(loop, FRIT_OP_DIV, lacking, step));
+    frit_value_t lacking = APPLY(SUB, I64(stride - 1), value);
+    *start = APPLY(MAX, *start, APPLY(DIV, lacking, step));
   }
 }
 
@@ -80,26 +74,19 @@ static void run_interior_and_edges(const frit_point_t *point, const frit_nest_t 
     edge_lanes = FRIT_MIN(lanes, point->scope->plan->processor->vector_bytes / 4);
   frit_point_t inside =
       frit_point_moved(point, stage->lane_axis, (frit_coordinate_t){range.origin});
-  frit_value_t zero = frit_loop_i64(loop, 0), start = zero, end = range.count;
+  frit_value_t zero = I64(0), start = zero, end = range.count;
   for (int i = 0; i < stage->interior.conditions.count; i++)
     narrow(&inside, stage->interior.conditions.items[i], &start, &end);
-  start = frit_loop_binary(
-      loop, FRIT_OP_AND,
-      frit_loop_binary(loop, FRIT_OP_ADD, start, frit_loop_i64(loop, edge_lanes - 1)),
-      frit_loop_i64(loop, -edge_lanes));
-  frit_value_t length =
-      frit_loop_binary(loop, FRIT_OP_MAX, frit_loop_binary(loop, FRIT_OP_SUB, end, start), zero);
-  length = frit_loop_binary(loop, FRIT_OP_AND, length, frit_loop_i64(loop, -lanes));
+  start = APPLY(AND, APPLY(ADD, start, I64(edge_lanes - 1)), I64(-edge_lanes));
+  frit_value_t length = APPLY(MAX, APPLY(SUB, end, start), zero);
+  length = APPLY(AND, length, I64(-lanes));
   inside.is_interior = true;
-  run_vectors(&inside, nest, start, frit_loop_binary(loop, FRIT_OP_ADD, start, length), lanes,
-              false);
+  run_vectors(&inside, nest, start, APPLY(ADD, start, length), lanes, false);
 
-  frit_value_t rest = frit_loop_binary(loop, FRIT_OP_SUB, range.count, length);
+  frit_value_t rest = APPLY(SUB, range.count, length);
   frit_value_t counter =
       frit_loop_begin_for(loop, zero, rest, edge_lanes, nest->carried_count, nest->carried);
-  counter = frit_loop_binary(
-      loop, FRIT_OP_ADD, counter,
-      frit_loop_select(loop, frit_loop_binary(loop, FRIT_OP_LT, counter, start), zero, length));
+  counter = APPLY(ADD, counter, frit_loop_select(loop, APPLY(LT, counter, start), zero, length));
   visit_vector(point, nest, counter, edge_lanes,
                frit_range_divides(range, edge_lanes) ? NULL : range.count);
   frit_loop_end_for(loop, nest->carried);
@@ -109,13 +96,12 @@ static void run_lanes(const frit_point_t *point, const frit_nest_t *nest) {
   frit_loop_t *loop = point->scope->loop;
   const frit_stage_t *stage = point->stage;
   frit_range_t range = nest->box->ranges[stage->lane_axis];
-  frit_value_t start = frit_loop_i64(loop, 0);
+  frit_value_t start = I64(0);
   bool has_tail = !frit_range_divides(range, stage->lanes);
   bool is_short = range.usual && range.usual < stage->lanes;
   bool masks_are_cheap = point->scope->plan->processor->vector_bytes >= 64;
   if (has_tail && !is_short && (stage->operations <= MAX_REPEATED_OPERATIONS || !masks_are_cheap)) {
-    frit_value_t end =
-        frit_loop_binary(loop, FRIT_OP_AND, range.count, frit_loop_i64(loop, -stage->lanes));
+    frit_value_t end = APPLY(AND, range.count, I64(-stage->lanes));
     run_vectors(point, nest, start, end, stage->lanes, false);
     start = end;
   }
@@ -128,14 +114,14 @@ static void run_axes(const frit_point_t *point, const frit_nest_t *nest, uint64_
   uint64_t scalar_axes = lane_axis < 0 ? axes : axes & ~FRIT_AXIS(lane_axis);
   if (!axes) {
     frit_point_t inner = frit_point_moved(point, 0, point->at[0]);
-    nest->visit(nest->context, &inner, nest->carried);
+    nest->visit(nest, &inner);
   } else if (!scalar_axes) {
     (point->stage->interior.guards.count ? run_interior_and_edges : run_lanes)(point, nest);
   } else {
     int axis = __builtin_ctzll(scalar_axes);
     frit_range_t range = nest->box->ranges[axis];
-    frit_value_t counter = frit_loop_begin_for(loop, frit_loop_i64(loop, 0), range.count, 1,
-                                               nest->carried_count, nest->carried);
+    frit_value_t counter =
+        frit_loop_begin_for(loop, I64(0), range.count, 1, nest->carried_count, nest->carried);
     frit_point_t inner = frit_point_moved(point, axis, (frit_coordinate_t){range.origin, counter});
     run_axes(&inner, nest, axes & ~FRIT_AXIS(axis));
     frit_loop_end_for(loop, nest->carried);
@@ -151,21 +137,17 @@ void frit_nest_run(const frit_point_t *point, frit_nest_t nest) {
 frit_value_t frit_begin_squares(frit_point_t *point, frit_range_t range, int axis) {
   frit_loop_t *loop = point->scope->loop;
   int size = frit_stage_square(point->scope->plan, point->stage);
-  frit_value_t counter =
-      frit_loop_begin_for(loop, frit_loop_i64(loop, 0), range.count, size, 0, NULL);
-  frit_value_t start =
-      range.origin ? frit_loop_binary(loop, FRIT_OP_ADD, range.origin, counter) : counter;
+  frit_value_t counter = frit_loop_begin_for(loop, I64(0), range.count, size, 0, NULL);
+  frit_value_t start = range.origin ? APPLY(ADD, range.origin, counter) : counter;
   *point = frit_point_moved(point, axis, (frit_coordinate_t){start});
-  return frit_range_divides(range, size)
-             ? NULL
-             : frit_loop_binary(loop, FRIT_OP_SUB, range.count, counter);
+  return frit_range_divides(range, size) ? NULL : APPLY(SUB, range.count, counter);
 }
 
 frit_value_t frit_begin_steps(frit_point_t *point, int axis, frit_value_t left) {
   frit_loop_t *loop = point->scope->loop;
-  frit_value_t steps = frit_loop_i64(loop, frit_stage_square(point->scope->plan, point->stage));
-  if (left) steps = frit_loop_binary(loop, FRIT_OP_MIN, steps, left);
-  frit_value_t step = frit_loop_begin_for(loop, frit_loop_i64(loop, 0), steps, 1, 0, NULL);
+  frit_value_t steps = I64(frit_stage_square(point->scope->plan, point->stage));
+  if (left) steps = APPLY(MIN, steps, left);
+  frit_value_t step = frit_loop_begin_for(loop, I64(0), steps, 1, 0, NULL);
   *point = frit_point_moved(point, axis, (frit_coordinate_t){point->at[axis].origin, step});
   return step;
 }

@@ -24,10 +24,9 @@ frit_point_t frit_point_widened(const frit_point_t *point, int axis, int lanes,
   frit_dtype_t dtype = size >= 4 || point->scope->plan->processor->vector_bytes < 64
                            ? FRIT_I32
                            : frit_dtype_integer(size, true);
-  remaining =
-      frit_loop_binary(loop, FRIT_OP_MIN, remaining, frit_scope_integer(point->scope, lanes));
-  wide.mask = frit_loop_binary(loop, FRIT_OP_LT, frit_loop_lane_numbers(loop, dtype, lanes),
-                               frit_loop_convert(loop, remaining, dtype));
+  remaining = APPLY(MIN, remaining, frit_scope_integer(point->scope, lanes));
+  wide.mask = APPLY(LT, frit_loop_lane_numbers(loop, dtype, lanes),
+                    frit_loop_convert(loop, remaining, dtype));
   return wide;
 }
 

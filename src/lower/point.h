@@ -5,6 +5,14 @@
 #include "loop/loop.h"
 #include "plan/plan.h"
 
+enum { FRIT_LINE_BYTES = 64 };  // of a cache
+
+// These use the `loop` and `scope` that are at hand.
+#define APPLY(op, a, b) frit_loop_binary(loop, FRIT_OP_##op, a, b)
+#define I64(value) frit_loop_i64(loop, value)
+#define INTEGER(value) frit_scope_integer(scope, value)
+#define PAST(pointer, bytes) frit_loop_offset(loop, pointer, I64(bytes))
+
 // The function that is being built, a kernel or an entry, and how it reaches what is outside it.
 typedef struct frit_scope {
   frit_job_t *job;
@@ -63,6 +71,11 @@ frit_value_t frit_point_pointer(frit_point_t *point, frit_buffer_t *buffer, frit
 
 // access.c. Besides `mask`, which may be NULL, these heed the point's own.
 frit_value_t frit_point_read(frit_point_t *point, const frit_read_t *read);
+// The place of the first lane of a read that is linear along the lanes.
+frit_value_t frit_point_place(frit_point_t *point, const frit_read_t *read);
+// Asks for so many `bytes`, from `ahead` bytes past that place.
+void frit_point_prefetch(frit_point_t *point, const frit_read_t *read, int64_t ahead,
+                         int64_t bytes);
 // In order with stores.
 frit_value_t frit_point_load(frit_point_t *point, frit_buffer_t *buffer, frit_index_t address,
                              frit_value_t mask);

@@ -22,8 +22,8 @@ void frit_reduce_accumulate(frit_point_t *point, frit_value_t *accumulated) {
     frit_point_combine(point, accumulated, frit_point_values(point, 0, point->lanes));
 }
 
-static void accumulate(void *context, frit_point_t *point, frit_value_t *accumulated) {
-  (void)context;
+static void accumulate(const frit_nest_t *nest, frit_point_t *point) {
+  frit_value_t *accumulated = nest->carried;
   const frit_stage_t *stage = point->stage;
   frit_loop_t *loop = point->scope->loop;
   frit_value_t *before = FRIT_COPY(point->scope->job, frit_value_t, accumulated, stage->count);
@@ -36,9 +36,7 @@ void frit_reduce_merge(frit_point_t *point, frit_value_t *values, frit_value_t *
   frit_loop_t *loop = point->scope->loop;
   // Of two NaNs, argmin and argmax keep the left one, which must be the earlier.
   int index = frit_dtype_is_float(point->stage->outputs[0]->dtype);
-  frit_value_t swaps = point->stage->count == 2
-                           ? frit_loop_binary(loop, FRIT_OP_LT, others[index], values[index])
-                           : NULL;
+  frit_value_t swaps = point->stage->count == 2 ? APPLY(LT, others[index], values[index]) : NULL;
   for (int i = 0; swaps && i < 2; i++) {
     frit_value_t left = frit_loop_select(loop, swaps, others[i], values[i]);
     others[i] = frit_loop_select(loop, swaps, values[i], others[i]);
@@ -92,19 +90,16 @@ static void accumulate_all(frit_point_t *point, const frit_box_t *box, frit_valu
   int64_t step = (int64_t)TERMS_PER_BLOCK * (axis == stage->lane_axis ? stage->lanes : 1);
   frit_box_t block = *box;
   frit_value_t count = box->ranges[axis].count, sum = frit_reduce_identity(point, stage->lanes);
-  frit_value_t start = frit_loop_begin_for(loop, frit_loop_i64(loop, 0), count, step, 1, values);
-  block.ranges[axis] = (frit_range_t){
-      start, frit_loop_binary(loop, FRIT_OP_MIN, frit_loop_binary(loop, FRIT_OP_SUB, count, start),
-                              frit_loop_i64(loop, step))};
+  frit_value_t start = frit_loop_begin_for(loop, I64(0), count, step, 1, values);
+  block.ranges[axis] = (frit_range_t){start, APPLY(MIN, APPLY(SUB, count, start), I64(step))};
   nest.box = &block;
   nest.carried = &sum;
   frit_nest_run(point, nest);
-  values[0] = frit_loop_binary(loop, FRIT_OP_ADD, values[0], sum);
+  values[0] = APPLY(ADD, values[0], sum);
   frit_loop_end_for(loop, values);
 }
 
-static void reduce_point(void *box, frit_point_t *point, frit_value_t *carried) {
-  (void)carried;
+static void reduce_point(const frit_nest_t *nest, frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
   frit_op_t op;
   bool in_order = has_lanes_in_order(stage);
@@ -112,7 +107,7 @@ static void reduce_point(void *box, frit_point_t *point, frit_value_t *carried) 
   bool defers_initial = !in_order && frit_region_is_op(stage->body, &op);
   frit_value_t *values = frit_point_values(point, stage->count, stage->lanes);
   if (defers_initial) values[0] = frit_reduce_identity(point, stage->lanes);
-  accumulate_all(point, box, values);
+  accumulate_all(point, nest->box, values);
   if (!in_order) frit_reduce_lanes(point, values, 1);
   if (defers_initial) frit_point_combine(point, values, frit_point_values(point, stage->count, 1));
   for (int i = 0; i < stage->count; i++) frit_point_write(point, i, values[i]);
@@ -120,8 +115,7 @@ static void reduce_point(void *box, frit_point_t *point, frit_value_t *carried) 
 
 // Reduces a vector's worth of short rows to a vector each, and then all of those to one vector of
 // results, which takes a third of the shuffles.
-static void reduce_rows(void *context, frit_point_t *point, frit_value_t *carried) {
-  const frit_box_t *box = context;
+static void reduce_rows(const frit_nest_t *nest, frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
   frit_loop_t *loop = point->scope->loop;
   int axis = stage->transposed_axis, size = frit_stage_square(point->scope->plan, stage),
@@ -133,24 +127,20 @@ static void reduce_rows(void *context, frit_point_t *point, frit_value_t *carrie
   frit_op_t op;
   frit_region_is_op(stage->body, &op);
   frit_point_t corner = *point;
-  frit_value_t left = frit_begin_squares(&corner, box->ranges[axis], axis);
+  frit_value_t left = frit_begin_squares(&corner, nest->box->ranges[axis], axis);
 
   frit_point_t row = corner;
   frit_value_t step = frit_begin_steps(&row, axis, left),
                partial = frit_reduce_identity(point, stage->lanes);
-  accumulate_all(&row, box, &partial);
+  accumulate_all(&row, nest->box, &partial);
   frit_reduce_lanes(&row, &partial, size);
-  frit_loop_store(
-      loop, partial,
-      frit_loop_offset(loop, memory,
-                       frit_loop_binary(loop, FRIT_OP_MUL, step, frit_loop_i64(loop, row_bytes))),
-      NULL, NULL);
-  frit_loop_end_for(loop, carried);
+  frit_loop_store(loop, partial, frit_loop_offset(loop, memory, APPLY(MUL, step, I64(row_bytes))),
+                  NULL, NULL);
+  frit_loop_end_for(loop, NULL);
 
   for (int i = 0; i < 2 * size; i++) picks[i % 2][i / 2] = i;
   for (int i = 0; i < size; i++)
-    rows[i] = frit_loop_load(
-        loop, type, frit_loop_offset(loop, memory, frit_loop_i64(loop, i * row_bytes)), NULL, NULL);
+    rows[i] = frit_loop_load(loop, type, PAST(memory, i * row_bytes), NULL, NULL);
   for (int count = size; count > 1; count /= 2) {
     for (int i = 0; i < count; i += 2) {
       frit_value_t even = frit_loop_shuffle(loop, rows[i], rows[i + 1], size, picks[0]);
@@ -161,30 +151,29 @@ static void reduce_rows(void *context, frit_point_t *point, frit_value_t *carrie
   corner = frit_point_widened(&corner, axis, size, left);
   frit_point_combine(&corner, rows, frit_point_values(&corner, 1, size));
   frit_point_write(&corner, 0, rows[0]);
-  frit_loop_end_for(loop, carried);
+  frit_loop_end_for(loop, NULL);
 }
 
 void frit_lower_reduce(frit_point_t *origin, const frit_box_t *box) {
   const frit_stage_t *stage = origin->stage;
   if (stage->transposed_axis < 0) {
-    frit_nest_run(origin, (frit_nest_t){box, stage->parallel, reduce_point, (void *)box});
+    frit_nest_run(origin, (frit_nest_t){box, stage->parallel, reduce_point});
     return;
   }
   frit_box_t merged = *box;
   uint64_t axes =
       frit_box_merge(origin, &merged, stage->parallel) & ~FRIT_AXIS(stage->transposed_axis);
-  frit_nest_run(origin, (frit_nest_t){&merged, axes, reduce_rows, &merged});
+  frit_nest_run(origin, (frit_nest_t){&merged, axes, reduce_rows});
 }
 
-static void scan_step(void *context, frit_point_t *point, frit_value_t *accumulated) {
-  (void)context;
+static void scan_step(const frit_nest_t *nest, frit_point_t *point) {
+  frit_value_t *accumulated = nest->carried;
   frit_point_combine(point, accumulated, frit_point_values(point, 0, point->lanes));
   for (int i = 0; i < point->stage->count; i++) frit_point_write(point, i, accumulated[i]);
 }
 
 // Scans one vector by doubling, and carries its total on in every lane.
-static void scan_vector(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)context;
+static void scan_vector(const frit_nest_t *nest, frit_point_t *point) {
   frit_loop_t *loop = point->scope->loop;
   int lanes = point->lanes, picks[FRIT_LOOP_MAX_LANES];
   frit_op_t op;
@@ -196,21 +185,20 @@ static void scan_vector(void *context, frit_point_t *point, frit_value_t *carrie
         loop, op, frit_loop_shuffle(loop, frit_reduce_identity(point, lanes), prefix, lanes, picks),
         prefix);
   }
-  frit_point_write(point, 0, frit_loop_binary(loop, op, carried[0], prefix));
+  frit_point_write(point, 0, frit_loop_binary(loop, op, nest->carried[0], prefix));
   for (int i = 0; i < lanes; i++) picks[i] = lanes - 1;
-  carried[0] =
-      frit_loop_binary(loop, op, carried[0], frit_loop_shuffle(loop, prefix, prefix, lanes, picks));
+  nest->carried[0] = frit_loop_binary(loop, op, nest->carried[0],
+                                      frit_loop_shuffle(loop, prefix, prefix, lanes, picks));
 }
 
-static void scan_line(void *box, frit_point_t *point, frit_value_t *carried) {
-  (void)carried;
+static void scan_line(const frit_nest_t *nest, frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
   frit_nest_run(
-      point,
-      (frit_nest_t){box, combined_axes(stage), has_lanes_in_order(stage) ? scan_step : scan_vector,
-                    NULL, stage->count, frit_point_values(point, stage->count, stage->lanes)});
+      point, (frit_nest_t){nest->box, combined_axes(stage),
+                           has_lanes_in_order(stage) ? scan_step : scan_vector, NULL, stage->count,
+                           frit_point_values(point, stage->count, stage->lanes)});
 }
 
 void frit_lower_scan(frit_point_t *origin, const frit_box_t *box) {
-  frit_nest_run(origin, (frit_nest_t){box, origin->stage->parallel, scan_line, (void *)box});
+  frit_nest_run(origin, (frit_nest_t){box, origin->stage->parallel, scan_line});
 }

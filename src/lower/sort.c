@@ -11,8 +11,6 @@ enum {
   FEW_ELEMENTS = 1 << 14,
 };
 
-typedef void visit_t(void *sort, frit_point_t *point, frit_value_t *carried);
-
 static bool is_wanted(const frit_buffer_t *output) {
   return output->users.count || output->is_exported;
 }
@@ -62,7 +60,7 @@ static void divide_scratch(frit_sort_t *sort, frit_value_t work) {
 
 // Visits the row's first `count` points in vectors.
 static void run_along(frit_sort_t *sort, const frit_point_t *row, frit_value_t count,
-                      visit_t *visit) {
+                      frit_visit_t *visit) {
   frit_stage_t stage = *sort->stage;
   stage.lane_axis = stage.ordered_axis;
   stage.lanes = sort->lanes;
@@ -75,9 +73,8 @@ static void run_along(frit_sort_t *sort, const frit_point_t *row, frit_value_t c
   frit_nest_run(&first, (frit_nest_t){&box, FRIT_AXIS(stage.lane_axis), visit, sort});
 }
 
-static void read_inputs(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)carried;
-  const frit_sort_t *sort = context;
+static void read_inputs(const frit_nest_t *nest, frit_point_t *point) {
+  const frit_sort_t *sort = nest->context;
   const frit_stage_t *stage = sort->stage;
   frit_loop_t *loop = sort->scope->loop;
   frit_value_t at = point->at[stage->ordered_axis].counter;
@@ -96,9 +93,8 @@ static void read_inputs(void *context, frit_point_t *point, frit_value_t *carrie
   frit_sort_store(sort, sort->list, at, entries, point->lanes);
 }
 
-static void write_outputs(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)carried;
-  const frit_sort_t *sort = context;
+static void write_outputs(const frit_nest_t *nest, frit_point_t *point) {
+  const frit_sort_t *sort = nest->context;
   const frit_stage_t *stage = sort->stage;
   frit_loop_t *loop = sort->scope->loop;
   frit_entries_t entries =
@@ -132,9 +128,8 @@ static void write_selection(const frit_sort_t *sort, const frit_point_t *row) {
   frit_loop_end_for(loop, NULL);
 }
 
-static void sort_row(void *context, frit_point_t *row, frit_value_t *carried) {
-  (void)carried;
-  frit_sort_t *sort = context;
+static void sort_row(const frit_nest_t *nest, frit_point_t *row) {
+  frit_sort_t *sort = nest->context;
   frit_loop_t *loop = sort->scope->loop;
   if (sort->group) {
     frit_sort_select(sort, row);

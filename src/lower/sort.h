@@ -14,10 +14,6 @@ enum {
   FRIT_SORT_MAX_BLOCK = 128,  // entries
 };
 
-// These use the `loop` that is in scope.
-#define APPLY(op, a, b) frit_loop_binary(loop, FRIT_OP_##op, a, b)
-#define I64(value) frit_loop_i64(loop, value)
-
 // Part of an entry. It holds a rank, which is lower for what comes first.
 typedef struct frit_sort_field {
   frit_node_t *key;  // a node of the comparator, or NULL for the position

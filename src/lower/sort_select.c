@@ -42,7 +42,7 @@ static void order(const frit_sort_t *sort, frit_entries_t list, frit_value_t cou
 static frit_value_t best_of_group(const frit_sort_t *sort, const frit_point_t *row,
                                   frit_value_t start) {
   frit_loop_t *loop = sort->scope->loop;
-  int lanes = rank_lanes(sort, UNROLLING), picks[FRIT_LOOP_MAX_LANES];
+  int lanes = rank_lanes(sort, UNROLLING);
   frit_value_t best =
       frit_loop_splat(loop, frit_loop_constant(loop, sort->fields[0].dtype, UINT64_MAX), lanes);
   frit_point_t point = frit_sort_point(
@@ -50,11 +50,7 @@ static frit_value_t best_of_group(const frit_sort_t *sort, const frit_point_t *r
   point = frit_point_widened(&point, sort->stage->ordered_axis, lanes, NULL);
   best = APPLY(MIN, best, frit_sort_rank(sort, &point, 0));
   frit_loop_end_for(loop, &best);
-  for (int i = 0; i < FRIT_LOOP_MAX_LANES; i++) picks[i] = i;
-  for (int half = lanes / 2; half; half /= 2)
-    best = APPLY(MIN, frit_loop_shuffle(loop, best, best, half, picks),
-                 frit_loop_shuffle(loop, best, best, half, picks + half));
-  return best;
+  return frit_loop_fold(loop, FRIT_OP_MIN, best);
 }
 
 // Lists each group's best rank and start, in order, and returns their count. What is left over at

@@ -19,14 +19,16 @@ typedef struct frit_box {
 
 // Loops over some axes of a box, in order but for the stage's lane axis, which goes innermost.
 // `carried` values pass from each visit to the next.
-typedef struct frit_nest {
+typedef struct frit_nest frit_nest_t;
+typedef void frit_visit_t(const frit_nest_t *nest, frit_point_t *point);
+struct frit_nest {
   const frit_box_t *box;
   uint64_t axes;
-  void (*visit)(void *context, frit_point_t *point, frit_value_t *carried);
+  frit_visit_t *visit;
   void *context;
   int carried_count;
   frit_value_t *carried;
-} frit_nest_t;
+};
 
 void frit_nest_run(const frit_point_t *point, frit_nest_t nest);
 // Joins neighbours among `axes` that can be one loop, and returns those that are left.

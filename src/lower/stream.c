@@ -6,7 +6,6 @@ enum {
   MAX_ROWS = 4,
   SWEPT_ROWS = 8,  // of the matrix at a time, each of which a prefetcher must follow
   MAX_UNROLLED_STEPS = 8,
-  LINE_BYTES = 64,
   PREFETCH_BYTES = 4096,        // and twice that for narrow elements, as measured
   SWEEP_PREFETCH_BYTES = 1024,  // in each of its rows
 };
@@ -53,20 +52,13 @@ static int64_t prefetch_distance(const stream_t *stream, const frit_plan_t *plan
 // Decoding leaves too few loads in flight to keep memory busy.
 static void prefetch(const stream_t *stream, frit_point_t *point) {
   const frit_plan_t *plan = point->scope->plan;
-  frit_loop_t *loop = stream->loop;
   frit_read_t read;
   frit_formula_read(plan, stream->stage->prefetched, &read);
-  int64_t size = (int64_t)frit_dtype_size(read.buffer->dtype);
-  int64_t ahead = prefetch_distance(stream, plan, &read);
-  frit_value_t offsets;
-  frit_value_t place = frit_point_pointer(
-      point, read.buffer, frit_buffer_address(plan, read.buffer, read.access.at), &offsets);
-  for (int64_t line = 0; line < point->lanes * size; line += LINE_BYTES)
-    frit_loop_prefetch(loop, frit_loop_offset(loop, place, frit_loop_i64(loop, ahead + line)));
+  frit_point_prefetch(point, &read, prefetch_distance(stream, plan, &read),
+                      point->lanes * (int64_t)frit_dtype_size(read.buffer->dtype));
 }
 
-static void add_products(void *context, frit_point_t *point, frit_value_t *sums) {
-  const stream_t *stream = context;
+static void add_products(const stream_t *stream, frit_point_t *point, frit_value_t *sums) {
   frit_node_t *const *factors = stream->stage->formulas[0]->operands;
   bool masks = point->mask && stream->depth_axes & FRIT_AXIS(point->lane_axis);
   if (stream->stage->prefetched && !stream->rereads) prefetch(stream, point);
@@ -76,6 +68,10 @@ static void add_products(void *context, frit_point_t *point, frit_value_t *sums)
     frit_value_t sum = frit_multiply_add(stream->loop, a, b, sums[row]);
     sums[row] = masks ? frit_loop_select(stream->loop, point->mask, sum, sums[row]) : sum;
   }
+}
+
+static void add_step(const frit_nest_t *nest, frit_point_t *point) {
+  add_products(nest->context, point, nest->carried);
 }
 
 static int last_step(const frit_stage_t *stage) {
@@ -95,60 +91,50 @@ static bool unrolls(const stream_t *stream) {
          range.usual <= (int64_t)MAX_UNROLLED_STEPS * last_step(stage);
 }
 
-static void add_unrolled(void *context, frit_point_t *point, frit_value_t *sums) {
-  stream_t stream = *(const stream_t *)context;
+static void add_unrolled(const frit_nest_t *nest, frit_point_t *point) {
+  stream_t stream = *(const stream_t *)nest->context;
   const frit_stage_t *stage = stream.stage;
   int axis = stage->domain.rank - 1, step = last_step(stage);
   for (int64_t offset = 0; offset < stream.box->ranges[axis].usual; offset += step) {
     frit_point_t at = frit_point_moved(point, axis, (frit_coordinate_t){.offset = offset});
     if (step > 1) at = frit_point_widened(&at, axis, step, NULL);
-    add_products(&stream, &at, sums);
+    add_products(&stream, &at, nest->carried);
     stream.rereads = stage->prefetched && !(stage->prefetched->varies >> axis);
   }
-}
-
-static frit_value_t add_lanes(frit_loop_t *loop, frit_value_t sum) {
-  int picks[FRIT_LOOP_MAX_LANES];
-  for (int i = 0; i < FRIT_LOOP_MAX_LANES; i++) picks[i] = i;
-  for (int half = frit_loop_type_of(sum).lanes / 2; half; half /= 2)
-    sum = frit_loop_binary(loop, FRIT_OP_ADD, frit_loop_shuffle(loop, sum, sum, half, picks),
-                           frit_loop_shuffle(loop, sum, sum, half, picks + half));
-  return sum;
 }
 
 static void write_sums(const stream_t *stream, const frit_point_t *point,
                        const frit_value_t *sums) {
   for (int row = 0; row < stream->rows; row++) {
     frit_point_t own = at_row(point, row);
-    frit_point_write(&own, 0,
-                     point->lane_axis < 0 ? add_lanes(stream->loop, sums[row]) : sums[row]);
+    frit_point_write(
+        &own, 0,
+        point->lane_axis < 0 ? frit_loop_fold(stream->loop, FRIT_OP_ADD, sums[row]) : sums[row]);
   }
 }
 
-static void sum_point(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)carried;
-  const stream_t *stream = context;
+static void sum_point(const frit_nest_t *nest, frit_point_t *point) {
+  const stream_t *stream = nest->context;
   frit_value_t sums[MAX_ROWS];
   for (int row = 0; row < stream->rows; row++) sums[row] = zeros(stream);
-  frit_nest_t nest = {stream->box, stream->depth_axes, add_products, context, stream->rows, sums};
+  frit_nest_t depth = {stream->box,   stream->depth_axes, add_step,
+                       nest->context, stream->rows,       sums};
   if (unrolls(stream)) {
-    nest.axes &= ~FRIT_AXIS(stream->stage->domain.rank - 1);
-    nest.visit = add_unrolled;
+    depth.axes &= ~FRIT_AXIS(stream->stage->domain.rank - 1);
+    depth.visit = add_unrolled;
   }
-  frit_nest_run(point, nest);
+  frit_nest_run(point, depth);
   write_sums(stream, point, sums);
 }
 
-static void clear_sums(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)carried;
+static void clear_sums(const frit_nest_t *nest, frit_point_t *point) {
   frit_value_t sums[MAX_ROWS];
-  for (int row = 0; row < MAX_ROWS; row++) sums[row] = zeros(context);
-  write_sums(context, point, sums);
+  for (int row = 0; row < MAX_ROWS; row++) sums[row] = zeros(nest->context);
+  write_sums(nest->context, point, sums);
 }
 
-static void advance_sums(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)carried;
-  const stream_t *stream = context;
+static void advance_sums(const frit_nest_t *nest, frit_point_t *point) {
+  const stream_t *stream = nest->context;
   const frit_stage_t *stage = stream->stage;
   frit_value_t sums[MAX_ROWS];
   for (int row = 0; row < stream->rows; row++) {
@@ -161,31 +147,27 @@ static void advance_sums(void *context, frit_point_t *point, frit_value_t *carri
                                           stream->rows, sums);
   frit_point_t inner =
       frit_point_moved(point, stage->domain.rank - 1, (frit_coordinate_t){stream->start, step});
-  add_products(context, &inner, sums);
+  add_products(stream, &inner, sums);
   frit_loop_end_for(stream->loop, sums);
   write_sums(stream, point, sums);
 }
 
-static void sweep_rows(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)carried;
-  stream_t *stream = context;
+static void sweep_rows(const frit_nest_t *nest, frit_point_t *point) {
+  stream_t *stream = nest->context;
   frit_loop_t *loop = stream->loop;
   frit_range_t depth = stream->box->ranges[stream->stage->domain.rank - 1];
-  stream->start =
-      frit_loop_begin_for(loop, frit_loop_i64(loop, 0), depth.count, SWEPT_ROWS, 0, NULL);
-  stream->end = frit_loop_binary(loop, FRIT_OP_ADD, stream->start, frit_loop_i64(loop, SWEPT_ROWS));
-  if (!frit_range_divides(depth, SWEPT_ROWS))
-    stream->end = frit_loop_binary(loop, FRIT_OP_MIN, stream->end, depth.count);
-  frit_nest_run(point, (frit_nest_t){stream->box, stream->swept_axes, advance_sums, context});
+  stream->start = frit_loop_begin_for(loop, I64(0), depth.count, SWEPT_ROWS, 0, NULL);
+  stream->end = APPLY(ADD, stream->start, I64(SWEPT_ROWS));
+  if (!frit_range_divides(depth, SWEPT_ROWS)) stream->end = APPLY(MIN, stream->end, depth.count);
+  frit_nest_run(point, (frit_nest_t){stream->box, stream->swept_axes, advance_sums, nest->context});
   frit_loop_end_for(loop, NULL);
 }
 
-static void sweep_matrix(void *context, frit_point_t *point, frit_value_t *carried) {
-  (void)carried;
-  const stream_t *stream = context;
+static void sweep_matrix(const frit_nest_t *nest, frit_point_t *point) {
+  const stream_t *stream = nest->context;
   uint64_t outer_depth = stream->depth_axes & ~FRIT_AXIS(stream->stage->domain.rank - 1);
-  frit_nest_run(point, (frit_nest_t){stream->box, stream->swept_axes, clear_sums, context});
-  frit_nest_run(point, (frit_nest_t){stream->box, outer_depth, sweep_rows, context});
+  frit_nest_run(point, (frit_nest_t){stream->box, stream->swept_axes, clear_sums, nest->context});
+  frit_nest_run(point, (frit_nest_t){stream->box, outer_depth, sweep_rows, nest->context});
 }
 
 void frit_lower_stream(frit_point_t *origin, const frit_box_t *box) {

@@ -195,8 +195,7 @@ static int64_t window_step(const builder_t *builder, roles_t roles) {
     bool follows = builder->draft.stage->formulas[!roles.b]->varies & FRIT_AXIS(roles.tap);
     for (const frit_read_t *read = alone.reads.items; read < alone.reads.items + alone.reads.count;
          read++)
-      follows &= follows_window(plan->graph,
-                                frit_buffer_address(plan, read->buffer, read->access.at), roles);
+      follows &= follows_window(plan->graph, frit_read_address(plan, read), roles);
     for (int i = 0; i < alone.indices.count; i++)
       follows &= follows_window(plan->graph, alone.indices.items[i], roles);
     if (follows) return roles.step;

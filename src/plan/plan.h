@@ -272,7 +272,8 @@ frit_index_t frit_buffer_address(const frit_plan_t *plan, const frit_buffer_t *b
 bool frit_formula_read(const frit_plan_t *plan, frit_node_t *node, frit_read_t *out_read);
 // The g of a formula that says g >= 0, or NULL.
 frit_index_t frit_formula_guard(const frit_node_t *node);
-// As frit_index_stride, of the read's address.
+frit_index_t frit_read_address(const frit_plan_t *plan, const frit_read_t *read);
+// As frit_index_stride, of that.
 frit_index_t frit_read_stride(const frit_plan_t *plan, const frit_read_t *read, int axis);
 // Whether a block of the read is best fetched along one axis and turned to lie along the other.
 bool frit_read_is_transposed(const frit_plan_t *plan, const frit_read_t *read, int lane_axis,

@@ -97,7 +97,7 @@ static void print_stage(const frit_plan_t *plan, frit_text_t *text, const frit_d
     frit_text_print(job, text, " ");
     print_buffer(job, text, read->buffer);
     frit_text_print(job, text, "[");
-    frit_index_print(job, text, frit_buffer_address(plan, read->buffer, read->access.at));
+    frit_index_print(job, text, frit_read_address(plan, read));
     frit_text_print(job, text, "]%s", read->access.guard_count ? "?" : "");
   }
   frit_text_print(job, text, "\n");

@@ -96,9 +96,12 @@ frit_index_t frit_formula_guard(const frit_node_t *node) {
   return matches ? value->access.at[0] : NULL;
 }
 
+frit_index_t frit_read_address(const frit_plan_t *plan, const frit_read_t *read) {
+  return frit_buffer_address(plan, read->buffer, read->access.at);
+}
+
 frit_index_t frit_read_stride(const frit_plan_t *plan, const frit_read_t *read, int axis) {
-  return frit_index_stride(plan->graph, frit_buffer_address(plan, read->buffer, read->access.at),
-                           axis);
+  return frit_index_stride(plan->graph, frit_read_address(plan, read), axis);
 }
 
 bool frit_read_is_transposed(const frit_plan_t *plan, const frit_read_t *read, int lane_axis,
@@ -159,9 +162,7 @@ bool frit_stage_axes_merge(const frit_plan_t *plan, const frit_stage_t *stage, i
     if (stage->indices.items[i]->variables & both) return false;
   for (int i = 0; i < stage->reads.count; i++) {
     const frit_read_t *read = &stage->reads.items[i];
-    if (!runs_on(plan, frit_buffer_address(plan, read->buffer, read->access.at), stage->domain,
-                 axis))
-      return false;
+    if (!runs_on(plan, frit_read_address(plan, read), stage->domain, axis)) return false;
   }
   for (int i = 0; i < (stage->outputs ? stage->count : 1); i++)
     if (!runs_on(plan, frit_stage_address(plan, stage, i), stage->domain, axis)) return false;
@@ -220,8 +221,7 @@ frit_buffer_t *frit_stage_copied(const frit_plan_t *plan, const frit_stage_t *st
   frit_graph_t *graph = plan->graph;
   bool copies =
       frit_formula_read(plan, stage->formulas[0], &read) && !read.access.guard_count &&
-      frit_buffer_address(plan, read.buffer, read.access.at) ==
-          frit_stage_address(plan, stage, 0) &&
+      frit_read_address(plan, &read) == frit_stage_address(plan, stage, 0) &&
       frit_shape_elements(graph, read.buffer->shape) == frit_shape_elements(graph, stage->domain);
   return copies ? read.buffer : NULL;
 }

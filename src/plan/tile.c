@@ -107,8 +107,8 @@ static void describe_traffic(model_t *model) {
       if (earlier >= first_of_stage) continue;
 
       bool is_packed = read->buffer->producer && read->buffer->producer->is_pack;
-      traffic_t traffic = touch(model, s, read->buffer, read->node->varies,
-                                frit_buffer_address(model->plan, read->buffer, read->access.at));
+      traffic_t traffic =
+          touch(model, s, read->buffer, read->node->varies, frit_read_address(model->plan, read));
       traffic.is_cached = earlier >= 0;
       if (is_packed && stage->panel && i == stage->reads.count - 1) traffic.byte_cycles *= UNHIDDEN;
       traffic.is_prefetched = read->node == stage->prefetched;
