@@ -14,6 +14,7 @@ from typing import Any
 os.environ["XLA_FLAGS"] = (
     "--xla_allow_excess_precision=false --xla_backend_optimization_level=0 "
     "--xla_cpu_enable_fast_min_max=false --xla_cpu_use_fusion_emitters=false "
+    "--xla_disable_hlo_passes=constant_folding "
     "--xla_llvm_disable_expensive_passes=true --xla_cpu_parallel_codegen_split_count=1"
 )
 os.environ["JAX_PLATFORMS"] = "cpu"
