@@ -22,24 +22,35 @@ static bool may_alias(const frit_plan_t *plan, frit_buffer_t *written, frit_buff
   }
 }
 
-static bool touches(const frit_plan_t *plan, const frit_dispatch_t *dispatch,
-                    frit_buffer_t *written) {
-  for (int s = 0; s < dispatch->stage_count; s++) {
-    const frit_stage_t *stage = dispatch->stages[s];
-    for (int i = 0; i < stage->count + stage->reads.count; i++)
-      if (may_alias(
-              plan, written,
-              i < stage->count ? stage->outputs[i] : stage->reads.items[i - stage->count].buffer))
+// Whether two stages write different parts of one buffer, as the pieces of a join do.
+static bool are_apart(const frit_stage_t *a, const frit_stage_t *b) {
+  if (a->kind != FRIT_STAGE_SCATTER || b->kind != FRIT_STAGE_SCATTER ||
+      !frit_shape_equals(a->outputs[0]->shape, b->outputs[0]->shape))
+    return false;
+  for (int i = 0; i < a->target.rank; i++)
+    if (a->target.at[i]->high < b->target.at[i]->low ||
+        b->target.at[i]->high < a->target.at[i]->low)
+      return true;
+  return false;
+}
+
+static bool disturbs(const frit_plan_t *plan, const frit_stage_t *writer,
+                     const frit_stage_t *other) {
+  for (int w = 0; w < writer->count; w++) {
+    for (int i = 0; i < other->count; i++)
+      if (may_alias(plan, writer->outputs[w], other->outputs[i]) && !are_apart(writer, other))
         return true;
+    for (int i = 0; i < other->reads.count; i++)
+      if (may_alias(plan, writer->outputs[w], other->reads.items[i].buffer)) return true;
   }
   return false;
 }
 
-static bool disturbs(const frit_plan_t *plan, const frit_dispatch_t *writer,
-                     const frit_dispatch_t *other) {
-  for (int s = 0; s < writer->stage_count; s++)
-    for (int i = 0; i < writer->stages[s]->count; i++)
-      if (touches(plan, other, writer->stages[s]->outputs[i])) return true;
+static bool conflict(const frit_plan_t *plan, const frit_dispatch_t *a, const frit_dispatch_t *b) {
+  for (int i = 0; i < a->stage_count; i++)
+    for (int j = 0; j < b->stage_count; j++)
+      if (disturbs(plan, a->stages[i], b->stages[j]) || disturbs(plan, b->stages[j], a->stages[i]))
+        return true;
   return false;
 }
 
@@ -48,8 +59,7 @@ static bool must_wait(frit_host_t *host, const frit_dispatch_t *dispatch) {
   const frit_plan_t *plan = host->scope.plan;
   bool waits = !host->running.count || host->running.count == MAX_RUNNING;
   for (int i = 0; !waits && i < host->running.count; i++)
-    waits = disturbs(plan, dispatch, host->running.items[i]) ||
-            disturbs(plan, host->running.items[i], dispatch);
+    waits = conflict(plan, dispatch, host->running.items[i]);
   if (waits) host->running.count = 0;
   // A launch with no tiles is dropped, with its wait.
   if (frit_dispatch_tiles(plan->graph, dispatch)->low > 0 || !waits)

@@ -199,11 +199,24 @@ static void absorb(frit_planner_t *planner, frit_step_t *early, frit_step_t *lat
   early->block->steps.items[early->position] = NULL;
 }
 
+// Each buffer may be an argument of a GPU's kernel.
+static bool fit_together(const frit_planner_t *planner, const frit_step_t *early,
+                         const frit_step_t *late) {
+  int buffers = 0;
+  for (int i = 0; frit_plan_is_for_gpu(planner->plan) && i < 2; i++) {
+    const frit_dispatch_t *dispatch = &(i ? late : early)->dispatch;
+    for (int s = 0; s < dispatch->stage_count; s++)
+      buffers += dispatch->stages[s]->count + dispatch->stages[s]->reads.count;
+  }
+  return buffers <= FRIT_GPU_MAX_BUFFERS &&
+         early->dispatch.stage_count + late->dispatch.stage_count <= FRIT_PLAN_MAX_STAGES;
+}
+
 static void try_merge(frit_planner_t *planner, edge_t *edge) {
   frit_step_t *early = frit_step_owner(edge->producer->step),
               *late = frit_step_owner(edge->consumer->step);
   int count = early->dispatch.stage_count + late->dispatch.stage_count;
-  if (early == late || count > FRIT_PLAN_MAX_STAGES || count == edge->tried_with) return;
+  if (early == late || count == edge->tried_with || !fit_together(planner, early, late)) return;
   edge->tried_with = count;
   frit_dispatch_t both = combine(planner, &early->dispatch, &late->dispatch);
   // A slight dispatch may join at a slight loss, since it often links two that gain by merging.
@@ -229,8 +242,7 @@ static void try_follow(frit_planner_t *planner, frit_step_t *late) {
     if (!buffer->producer || buffer->block != late->block) continue;
     frit_step_t *early = frit_step_owner(buffer->producer->step);
     const frit_dispatch_t *leader = &early->dispatch;
-    if (leader->stages[0]->kind != FRIT_STAGE_CONTRACT ||
-        leader->stage_count == FRIT_PLAN_MAX_STAGES)
+    if (leader->stages[0]->kind != FRIT_STAGE_CONTRACT || !fit_together(planner, early, late))
       continue;
     const frit_stage_t *follower = frit_gpu_follower(planner, leader, map);
     if (!follower || !frit_order_postpone(planner, early, late, true)) continue;
@@ -274,8 +286,7 @@ static bool is_one_tile(const frit_step_t *step) {
 static void merge_neighbours(frit_planner_t *planner, frit_block_t *block) {
   for (int s = 1; s < block->steps.count; s++) {
     frit_step_t *early = block->steps.items[s - 1], *late = block->steps.items[s];
-    if (is_one_tile(early) && is_one_tile(late) &&
-        early->dispatch.stage_count + late->dispatch.stage_count <= FRIT_PLAN_MAX_STAGES)
+    if (is_one_tile(early) && is_one_tile(late) && fit_together(planner, early, late))
       absorb(planner, early, late, concatenate(planner, &early->dispatch, &late->dispatch));
   }
   frit_order_compact(block);

@@ -5,6 +5,12 @@
 
 #include "plan/planner.h"
 
+enum {
+  FRIT_GPU_WARP = 32,
+  FRIT_GPU_MAX_BUFFERS =
+      480,  // of a merged dispatch or a resident loop: CUDA passes 512 arguments, sizes too
+};
+
 // gpu_control.c: finds the loops that are one kernel, and the carries that the host keeps.
 void frit_gpu_decide_control(frit_planner_t *planner);
 // Whether the host can compute a stage of a block that it runs.

@@ -15,13 +15,25 @@ enum {
 
 typedef struct load {
   double points, stages, nodes;
+  double buffers;  // that a kernel would take as arguments, roughly
   bool needs_host, has_loop;
 } load_t;
 
-static void weigh(frit_planner_t *planner, const frit_node_t *node, load_t *load) {
+// `readers` has the region that last used each node.
+static void weigh(frit_planner_t *planner, const frit_node_t *node, const frit_region_t **readers,
+                  load_t *load) {
   const frit_facts_t *facts = frit_facts(planner, node);
   frit_shape_t shape = node->shape;
+  bool is_stage = facts->is_stored || facts->form != FRIT_FORM_INLINE;
   load->nodes++;
+  load->buffers += node->kind == FRIT_NODE_PARAMETER || (is_stage && !frit_shape_is_tiny(shape));
+  for (int i = 0; i < node->operand_count; i++) {
+    const frit_node_t *operand = node->operands[i];
+    bool is_splat = operand->kind == FRIT_NODE_CONSTANT && !operand->elements;
+    load->buffers +=
+        operand->region != node->region && readers[operand->id] != node->region && !is_splat;
+    readers[operand->id] = node->region;
+  }
   load->needs_host |= node->kind == FRIT_NODE_EFFECT || facts->attention;
   load->has_loop |= node->kind == FRIT_NODE_WHILE;
   if (node->kind == FRIT_NODE_REDUCE || node->kind == FRIT_NODE_SORT)
@@ -35,17 +47,19 @@ static void weigh(frit_planner_t *planner, const frit_node_t *node, load_t *load
   load->needs_host |= !frit_index_is_constant(frit_shape_elements(planner->graph, shape));
   load->points +=
       frit_plan_elements(shape, FRIT_ALL_AXES) * (node->kind == FRIT_NODE_SORT ? SORT_STEPS : 1);
-  load->stages += facts->is_stored || facts->form != FRIT_FORM_INLINE;
+  load->stages += is_stage;
 }
 
 static void add_load(load_t *to, load_t from) {
-  *to = (load_t){to->points + from.points, to->stages + from.stages, to->nodes + from.nodes,
-                 to->needs_host || from.needs_host, to->has_loop || from.has_loop};
+  *to = (load_t){
+      to->points + from.points,   to->stages + from.stages,          to->nodes + from.nodes,
+      to->buffers + from.buffers, to->needs_host || from.needs_host, to->has_loop || from.has_loop};
 }
 
 static void find_resident_loops(frit_planner_t *planner) {
   const frit_graph_t *graph = planner->graph;
   load_t *loads = FRIT_NEW(planner->job, load_t, graph->region_count);
+  const frit_region_t **readers = FRIT_NEW(planner->job, const frit_region_t *, graph->nodes.count);
   for (int id = 0, count = graph->nodes.count; id < count; id++) {
     const frit_node_t *node = graph->nodes.items[id];
     frit_facts_t *facts = frit_facts(planner, node);
@@ -54,10 +68,10 @@ static void find_resident_loops(frit_planner_t *planner) {
     for (int r = 0; r < node->region_count; r++) add_load(&load, loads[node->regions[r]->id]);
     facts->is_resident = node->kind == FRIT_NODE_WHILE && !load.needs_host &&
                          !(load.has_loop && planner->plan->processor->most_turns) &&
-                         load.nodes <= MAX_RESIDENT_NODES &&
+                         load.nodes <= MAX_RESIDENT_NODES && load.buffers <= FRIT_GPU_MAX_BUFFERS &&
                          load.points <= TURN_POINTS + STAGE_POINTS * load.stages;
     load.needs_host |= node->kind == FRIT_NODE_WHILE && !facts->is_resident;
-    weigh(planner, node, &load);
+    weigh(planner, node, readers, &load);
     add_load(&loads[node->region->id], load);
   }
 }

@@ -57,6 +57,10 @@ def large_loop(x):
     return lax.while_loop(lambda state: abs(state[1]).max() > 0.2, turn, (0, x))
 
 
+def many_carries(*arrays):
+    return lax.fori_loop(0, 3, lambda _, x: [x[i - 1] + x[i] for i in range(len(x))], list(arrays))
+
+
 CASES = {
     "attention": (attention, F32, (2, 133, 3, 24), (2, 133, 3, 24), (2, 133, 3, 20)),
     "narrow attention": (attention, BF16, (1, 150, 2, 64), (1, 150, 2, 64), (1, 150, 2, 64)),
@@ -82,6 +86,7 @@ CASES = {
     "top k": (lambda x: lax.top_k(x, 3), F32, (2, 9001)),
     "scatters": (scatters, F32, (3000,), (3000, 12)),
     "histograms": (scatters, F32, (40000,), (40000,)),
+    "pieces": (lambda *x: jnp.concatenate(x, 1) * 2, F32, *[(300, 9)] * 12),
     "small loop": (small_loop, F32, (20, 20), (1500, 20)),
     "large loop": (large_loop, F32, (600, 500)),
 }
@@ -116,10 +121,27 @@ def test_results(tmp_path, gpu, name, shapes):
         np.testing.assert_allclose(actual, expected, rtol=0, atol=limit)
 
 
+def launches(path, target):
+    """The commands of the host program: a kernel, a dispatch, tiles and the kernel's arguments."""
+    words = [COMMAND, "inspect", path, f"--target={target}", "--stage=loop"]
+    text = subprocess.run(words, capture_output=True, text=True, check=True).stdout
+    return [line for line in text.splitlines() if line.lstrip().startswith("command ")]
+
+
 @pytest.mark.parametrize("target", ["vulkan", "cuda"])
 @pytest.mark.parametrize("name", ["attention", "narrow attention", "convolution", "transpose"])
-def test_one_dispatch(tmp_path, name, target):
+def test_one_launch(tmp_path, name, target):
     export(tmp_path / "p.mlir", name)
-    words = [COMMAND, "inspect", tmp_path / "p.mlir", f"--target={target}", "--stage=plan"]
-    plan = subprocess.run(words, capture_output=True, text=True, check=True).stdout
-    assert plan.count("dispatch of") == 1
+    assert len(launches(tmp_path / "p.mlir", target)) == 1
+
+
+def test_pieces_do_not_wait_for_one_another(tmp_path):
+    export(tmp_path / "p.mlir", "pieces")
+    is_beside = [line.endswith("command=1") for line in launches(tmp_path / "p.mlir", "vulkan")]
+    assert is_beside.count(False) <= 3 < is_beside.count(True)
+
+
+@pytest.mark.parametrize("function", [lambda *arrays: sum(arrays), many_carries])
+def test_more_buffers_than_a_cuda_kernel_takes(tmp_path, function):
+    frit.export(function, *[np.ones(70, F32)] * 600, to=tmp_path / "p.mlir")
+    assert max(line.count(",") - 2 for line in launches(tmp_path / "p.mlir", "cuda")) <= 512
