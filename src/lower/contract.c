@@ -303,8 +303,7 @@ static frit_value_t multiply_offset(const contraction_t *contraction, frit_value
 static void prefetch_reads(const contraction_t *contraction, frit_point_t *point) {
   const frit_stage_t *stage = contraction->stage;
   uint64_t both = FRIT_AXIS(contraction->column_axis) | FRIT_AXIS(contraction->depth_axis);
-  for (int i = 0; i < stage->reads.count; i++) {
-    const frit_read_t *read = &stage->reads.items[i];
+  FRIT_EACH_READ(read, stage) {
     int64_t bytes = stage->panel * (int64_t)frit_dtype_size(read->buffer->dtype);
     if ((read->node->varies & both) == both) frit_point_prefetch(point, read, 2 * bytes, bytes);
   }
@@ -425,8 +424,7 @@ static void plan_prefetch(contraction_t *contraction) {
         (int)(((row_bytes + FRIT_LINE_BYTES - 1) / FRIT_LINE_BYTES + blocks - 1) / blocks);
   } else if (blocks > 1 && frit_loop_is_constant(contraction->strides[B_DEPTH], &stride) &&
              stride == (uint64_t)panel &&
-             frit_plan_elements(b->shape, FRIT_ALL_AXES) >
-                 (double)block_depth(contraction) * panel) {
+             frit_plan_size(b->shape) > (double)block_depth(contraction) * panel) {
     contraction->prefetches = 1;
     contraction->ahead_bytes = FRIT_MIN((row_bytes + blocks - 1) / blocks, FRIT_LINE_BYTES);
   }
@@ -447,7 +445,7 @@ void frit_lower_contract(frit_point_t *origin, const frit_box_t *box, frit_value
   contraction_t contraction = {
       origin->scope, stage,     *box, stage->outputs[0]->dtype, stage->row_rank ? column - 1 : -1,
       column,        column + 1};
-  uint64_t batch = FRIT_AXIS(column - stage->row_rank) - 1, rows = (FRIT_AXIS(column) - 1) & ~batch;
+  uint64_t batch = FRIT_AXES(column - stage->row_rank), rows = FRIT_AXES(column) & ~batch;
   contraction.outer_rows =
       frit_box_merge(origin, &contraction.box, rows) & ~(FRIT_AXIS(column) / 2);
   FRIT_ASSERT(origin->scope->job, frit_formula_read(plan, stage->formulas[0], &contraction.a));

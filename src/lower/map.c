@@ -54,7 +54,7 @@ static frit_value_t fetch_turned(const square_t *square, const frit_read_t *read
   frit_value_t rows[FRIT_LOOP_MAX_LANES], memory = frit_loop_local(loop, size * row_bytes);
   // A square touches a line in each of many rows, which is more than the hardware's prefetcher
   // follows.
-  bool prefetches = stage->is_pack && frit_plan_elements(read->buffer->held, FRIT_ALL_AXES) >
+  bool prefetches = stage->is_pack && frit_plan_size(read->buffer->held) >
                                           (double)square->corner.scope->plan->processor->l2_bytes;
   bool has_data = false;
   for (int i = 0; i < read->access.rank; i++) has_data |= read->access.at[i]->has_data;

@@ -9,10 +9,6 @@ static bool has_lanes_in_order(const frit_stage_t *stage) {
   return stage->lane_axis < 0 || stage->parallel & FRIT_AXIS(stage->lane_axis);
 }
 
-static uint64_t combined_axes(const frit_stage_t *stage) {
-  return (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel;
-}
-
 void frit_reduce_accumulate(frit_point_t *point, frit_value_t *accumulated) {
   frit_node_t *term = point->stage->formulas[0];
   if (point->stage->fuses_product)
@@ -60,8 +56,7 @@ void frit_reduce_lanes(frit_point_t *point, frit_value_t *values, int lanes_left
 }
 
 frit_value_t frit_reduce_identity(const frit_point_t *point, int lanes) {
-  frit_op_t op;
-  frit_region_is_op(point->stage->body, &op);
+  frit_op_t op = frit_combiner_op(point->stage->body);
   frit_dtype_t dtype = point->stage->outputs[0]->dtype;
   frit_loop_t *loop = point->scope->loop;
   return frit_loop_splat(loop, frit_loop_constant(loop, dtype, frit_op_identity(op, dtype)), lanes);
@@ -81,7 +76,7 @@ static int blocked_axis(const frit_stage_t *stage) {
 static void accumulate_all(frit_point_t *point, const frit_box_t *box, frit_value_t *values) {
   const frit_stage_t *stage = point->stage;
   frit_loop_t *loop = point->scope->loop;
-  frit_nest_t nest = {box, combined_axes(stage), accumulate, NULL, stage->count, values};
+  frit_nest_t nest = {box, frit_stage_serial_axes(stage), accumulate, NULL, stage->count, values};
   int axis = blocked_axis(stage);
   if (axis < 0) {
     frit_nest_run(point, nest);
@@ -101,10 +96,9 @@ static void accumulate_all(frit_point_t *point, const frit_box_t *box, frit_valu
 
 static void reduce_point(const frit_nest_t *nest, frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
-  frit_op_t op;
   bool in_order = has_lanes_in_order(stage);
   // Argmin and argmax may see their initial value once in each lane.
-  bool defers_initial = !in_order && frit_region_is_op(stage->body, &op);
+  bool defers_initial = !in_order && frit_region_is_op(stage->body, NULL);
   frit_value_t *values = frit_point_values(point, stage->count, stage->lanes);
   if (defers_initial) values[0] = frit_reduce_identity(point, stage->lanes);
   accumulate_all(point, nest->box, values);
@@ -124,8 +118,7 @@ static void reduce_rows(const frit_nest_t *nest, frit_point_t *point) {
   int64_t row_bytes = size * (int64_t)frit_dtype_size(type.dtype);
   frit_value_t memory = frit_loop_local(loop, size * (int)row_bytes),
                rows[FRIT_LOOP_MAX_LANES] = {0};
-  frit_op_t op;
-  frit_region_is_op(stage->body, &op);
+  frit_op_t op = frit_combiner_op(stage->body);
   frit_point_t corner = *point;
   frit_value_t left = frit_begin_squares(&corner, nest->box->ranges[axis], axis);
 
@@ -176,8 +169,7 @@ static void scan_step(const frit_nest_t *nest, frit_point_t *point) {
 static void scan_vector(const frit_nest_t *nest, frit_point_t *point) {
   frit_loop_t *loop = point->scope->loop;
   int lanes = point->lanes, picks[FRIT_LOOP_MAX_LANES];
-  frit_op_t op;
-  frit_region_is_op(point->stage->body, &op);
+  frit_op_t op = frit_combiner_op(point->stage->body);
   frit_value_t prefix = frit_point_values(point, 0, lanes)[0];
   for (int distance = 1; distance < lanes; distance *= 2) {
     for (int i = 0; i < lanes; i++) picks[i] = lanes + i - distance;
@@ -194,7 +186,7 @@ static void scan_vector(const frit_nest_t *nest, frit_point_t *point) {
 static void scan_line(const frit_nest_t *nest, frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
   frit_nest_run(
-      point, (frit_nest_t){nest->box, combined_axes(stage),
+      point, (frit_nest_t){nest->box, frit_stage_serial_axes(stage),
                            has_lanes_in_order(stage) ? scan_step : scan_vector, NULL, stage->count,
                            frit_point_values(point, stage->count, stage->lanes)});
 }

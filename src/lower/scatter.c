@@ -55,7 +55,7 @@ static void scatter_filtered(const frit_nest_t *nest, frit_point_t *point) {
 void frit_lower_scatter(frit_point_t *origin, const frit_box_t *box) {
   const frit_stage_t *stage = origin->stage;
   if (stage->is_filtered)
-    frit_nest_run(origin, (frit_nest_t){box, FRIT_AXIS(stage->ordered_axis) - 1, scatter_filtered});
+    frit_nest_run(origin, (frit_nest_t){box, FRIT_AXES(stage->ordered_axis), scatter_filtered});
   else
-    frit_nest_run(origin, (frit_nest_t){box, FRIT_AXIS(stage->domain.rank) - 1, scatter_point});
+    frit_nest_run(origin, (frit_nest_t){box, FRIT_AXES(stage->domain.rank), scatter_point});
 }

@@ -37,14 +37,10 @@ static bool mirrors(finder_t *finder, const frit_node_t *a, const frit_node_t *b
   return holds;
 }
 
-static bool is_op(const frit_node_t *node, frit_op_t op) {
-  return node->kind == FRIT_NODE_MAP && node->op == op;
-}
-
 // Matches key(left) < key(right), or the reverse.
 static bool add_key(finder_t *finder, const frit_node_t *less) {
   frit_sort_t *sort = finder->sort;
-  if (!is_op(less, FRIT_OP_LT) || less->region != sort->stage->body ||
+  if (!frit_node_applies(less, FRIT_OP_LT) || less->region != sort->stage->body ||
       sort->field_count + 1 == FRIT_SORT_MAX_FIELDS)
     return false;
   frit_node_t *key = less->operands[0];
@@ -57,7 +53,7 @@ static bool add_key(finder_t *finder, const frit_node_t *less) {
 }
 
 static bool is_tie_of(const frit_node_t *tie, const frit_node_t *less) {
-  if (!is_op(tie, FRIT_OP_EQ) || !is_op(less, FRIT_OP_LT)) return false;
+  if (!frit_node_applies(tie, FRIT_OP_EQ) || !frit_node_applies(less, FRIT_OP_LT)) return false;
   int first = tie->operands[0] != less->operands[0];
   return tie->operands[first] == less->operands[0] && tie->operands[!first] == less->operands[1];
 }
@@ -65,10 +61,10 @@ static bool is_tie_of(const frit_node_t *tie, const frit_node_t *less) {
 // order = less | less or (tie and order) | tie ? order : less
 static bool add_keys(finder_t *finder, const frit_node_t *order) {
   frit_node_t *const *operands = order->operands;
-  if (is_op(order, FRIT_OP_SELECT) && is_tie_of(operands[0], operands[2]))
+  if (frit_node_applies(order, FRIT_OP_SELECT) && is_tie_of(operands[0], operands[2]))
     return add_key(finder, operands[2]) && add_keys(finder, operands[1]);
-  for (int i = 0; is_op(order, FRIT_OP_OR) && i < 2; i++)
-    for (int j = 0; is_op(operands[!i], FRIT_OP_AND) && j < 2; j++)
+  for (int i = 0; frit_node_applies(order, FRIT_OP_OR) && i < 2; i++)
+    for (int j = 0; frit_node_applies(operands[!i], FRIT_OP_AND) && j < 2; j++)
       if (is_tie_of(operands[!i]->operands[j], operands[i]))
         return add_key(finder, operands[i]) && add_keys(finder, operands[!i]->operands[!j]);
   return add_key(finder, order);

@@ -44,7 +44,7 @@ static int64_t prefetch_distance(const stream_t *stream, const frit_plan_t *plan
   int64_t ahead = size < 4 ? 2 * PREFETCH_BYTES : PREFETCH_BYTES;
   double used = (double)size *
                 (is_across ? stage->lanes : frit_plan_elements(stage->domain, stream->depth_axes));
-  frit_index_t stride = outer ? frit_read_stride(plan, read, 63 - __builtin_clzll(outer)) : NULL;
+  frit_index_t stride = outer ? frit_read_stride(plan, read, frit_last_axis(outer)) : NULL;
   if (!stride || !frit_index_is_constant(stride) || used > (double)ahead) return ahead;
   return (int64_t)((double)ahead / used) * stride->number * size;
 }
@@ -174,7 +174,7 @@ void frit_lower_stream(frit_point_t *origin, const frit_box_t *box) {
   const frit_stage_t *stage = origin->stage;
   stream_t stream = {stage, box, origin->scope->loop,
                      (int)frit_plan_elements(stage->domain, stage->jammed),
-                     (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel};
+                     frit_stage_serial_axes(stage)};
   FRIT_ASSERT(origin->scope->job, stream.rows <= MAX_ROWS);
   for (int axis = stage->lane_axis; stage->sweeps; axis--) {
     stream.swept_axes |= FRIT_AXIS(axis) & ~stage->jammed;

@@ -1,71 +1,6 @@
 // Turns the live nodes, in order, into stages and steps.
 #include "plan/gpu.h"
 
-frit_draft_t frit_plan_draft(frit_planner_t *planner, frit_stage_t stage, const frit_node_t *node,
-                             int count, frit_node_t *const *nodes) {
-  frit_node_t **all = FRIT_NEW(planner->job, frit_node_t *, count + node->operand_count);
-  stage.count = FRIT_MAX(1, node->result_count);
-  stage.body = node->region_count ? node->regions[0] : NULL;
-  stage.captured = FRIT_NEW(planner->job, frit_node_t *, node->operand_count);
-  for (int i = 0; i < count; i++) all[i] = nodes[i];
-  for (int i = (node->kind == FRIT_NODE_SORT ? 1 : 2) * stage.count;
-       stage.body && i < node->operand_count; i++) {
-    if (node->operands[i]->shape.rank) continue;
-    all[count + stage.captured_count] = stage.captured[stage.captured_count] = node->operands[i];
-    stage.captured_count++;
-  }
-  stage.formula_count = count + stage.captured_count;
-  return frit_draft_begin(planner, stage, all);
-}
-
-frit_draft_t frit_draft_sort(frit_planner_t *planner, const frit_node_t *node,
-                             frit_node_t *const *inputs) {
-  frit_shape_t shape = inputs[0]->shape;
-  frit_stage_t sort = {.kind = FRIT_STAGE_SORT,
-                       .domain = shape,
-                       .kept_rank = shape.rank,
-                       .ordered_axis = shape.rank - 1};
-  return frit_plan_draft(planner, sort, node, node->result_count, inputs);
-}
-
-void frit_finish_sort(frit_planner_t *planner, frit_draft_t *draft, const frit_node_t *node,
-                      frit_index_t limit, frit_node_t **out_results) {
-  frit_stage_t *stage = draft->stage;
-  frit_block_t *block = frit_block_of(planner, node);
-  int last = stage->ordered_axis, rank = node->shape.rank;
-  frit_index_t *dims = FRIT_COPY(planner->job, frit_index_t, stage->domain.dims, last + 1),
-               *sizes = FRIT_COPY(planner->job, frit_index_t, node->shape.dims, rank);
-  dims[last] = sizes[rank - 1] = limit;
-  stage->outputs = FRIT_NEW(planner->job, frit_buffer_t *, stage->count);
-  for (int i = 0; i < stage->count; i++)
-    stage->outputs[i] =
-        frit_buffer_create(planner, block, node->results[i]->dtype, (frit_shape_t){last + 1, dims});
-  frit_draft_finish(planner, draft, block);
-  draft->shape.dims = sizes;
-  draft->position[last] = frit_index_variable(planner->graph, rank - 1, limit);
-  for (int i = 0; i < stage->count; i++)
-    out_results[i] = frit_draft_result(planner, draft, i, rank);
-}
-
-static void build_sort(frit_planner_t *planner, frit_node_t *node) {
-  int count = node->result_count;
-  frit_draft_t draft = frit_draft_sort(planner, node, node->operands);
-  frit_stage_t *stage = draft.stage;
-  frit_index_t length = stage->domain.dims[stage->ordered_axis],
-               limit = node->shape.dims[node->shape.rank - 1];
-  int64_t element_bytes = FRIT_PLAN_SORT_BYTES;
-  for (int i = 0; i < count; i++)
-    element_bytes += (int64_t)frit_dtype_size(node->results[i]->dtype);
-  stage->work_bytes = frit_index_affine(planner->graph, length, element_bytes,
-                                        (int64_t)FRIT_PLAN_SORT_SLACK * (count + 1));
-  // As measured for keys: a selection reads each element once, and sorts a few for each it keeps.
-  double kept = frit_plan_extent(limit) / FRIT_MAX(1, frit_plan_extent(length));
-  stage->cycles = FRIT_MIN(0.25 + 64 * kept, 8);
-  frit_node_t **results = FRIT_NEW(planner->job, frit_node_t *, count);
-  frit_finish_sort(planner, &draft, node, limit, results);
-  for (int i = 0; i < count; i++) frit_facts(planner, node->results[i])->same = results[i];
-}
-
 static void build_stack(frit_planner_t *planner, frit_node_t *node) {
   frit_graph_t *graph = planner->graph;
   frit_shape_t piece = node->operands[0]->shape;
@@ -127,7 +62,7 @@ static void build_node(frit_planner_t *planner, frit_node_t *node) {
       frit_plan_scatter(planner, node);
       break;
     case FRIT_NODE_SORT:
-      (frit_plan_is_for_gpu(planner->plan) ? frit_gpu_plan_sort : build_sort)(planner, node);
+      (frit_plan_is_for_gpu(planner->plan) ? frit_gpu_plan_sort : frit_plan_sort)(planner, node);
       break;
     case FRIT_NODE_WHILE:
     case FRIT_NODE_CASE:

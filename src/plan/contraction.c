@@ -2,8 +2,7 @@
 // an operand that is not.
 //
 // One operand, b, is loaded in vectors along the columns; the other, a, is broadcast element by
-// element, so any strides will do for it. A pack is an ordinary map stage: it is hoisted, moved out
-// of loops and fused like any other. A large b that arrives with the call has no pack, but is
+// element, so any strides will do for it. A large b that arrives with the call has no pack, but is
 // swept: used where it lies, or decoded a part at a time.
 #include <math.h>
 
@@ -51,18 +50,16 @@ typedef struct builder {
 } builder_t;
 
 static bool is_sum_of_products(const frit_node_t *reduce) {
-  frit_op_t op;
-  const frit_node_t *term = reduce->operands[0], *initial = reduce->operands[1];
-  return frit_region_is_op(reduce->regions[0], &op) && op == FRIT_OP_ADD &&
-         term->kind == FRIT_NODE_MAP && term->op == FRIT_OP_MUL &&
+  const frit_node_t *term = reduce->operands[0];
+  return frit_combiner_adds(reduce->regions[0]) && frit_node_applies(term, FRIT_OP_MUL) &&
          frit_dtype_bits(term->dtype) >= (frit_dtype_is_float(term->dtype) ? 32 : 8) &&
-         initial->kind == FRIT_NODE_CONSTANT && !initial->elements && !initial->scalar;
+         frit_node_is_blank(reduce->operands[1]);
 }
 
 bool frit_is_contraction(const frit_node_t *reduce) {
   if (!is_sum_of_products(reduce)) return false;
   const frit_node_t *term = reduce->operands[0];
-  uint64_t kept = FRIT_AXIS(reduce->shape.rank) - 1;
+  uint64_t kept = FRIT_AXES(reduce->shape.rank);
   uint64_t left = term->operands[0]->varies, right = term->operands[1]->varies;
   double widest = FRIT_MAX(frit_plan_elements(term->shape, kept & left & ~right),
                            frit_plan_elements(term->shape, kept & right & ~left));
@@ -72,8 +69,7 @@ bool frit_is_contraction(const frit_node_t *reduce) {
                     frit_plan_elements(term->shape, kept & (left ^ right)) == widest;
   return widest >= MIN_COLUMNS && !is_stencil && left & right & ~kept &&
          frit_plan_elements(term->shape, ~kept) >= MIN_DEPTH &&
-         frit_plan_elements(term->shape, FRIT_ALL_AXES) >= MIN_POINTS &&
-         term->shape.rank + 2 < FRIT_GRAPH_MAX_RANK;
+         frit_plan_size(term->shape) >= MIN_POINTS && term->shape.rank + 2 < FRIT_GRAPH_MAX_RANK;
 }
 
 int frit_contraction_height(const frit_processor_t *processor, int vectors) {
@@ -89,8 +85,6 @@ static int panel_vectors(const frit_processor_t *processor, double columns, int 
   return widest == 4 && (needed % 4 || (needed % 8 && needed < 64)) && needed % 3 == 0 ? 3 : widest;
 }
 
-static int last_axis(uint64_t axes) { return 63 - __builtin_clzll(axes); }
-
 // The stride of the last of `axes`, if the operand reads memory along all of them as along one.
 static frit_index_t common_stride(const builder_t *builder, int operand, uint64_t axes) {
   const frit_plan_t *plan = builder->planner->plan;
@@ -99,10 +93,10 @@ static frit_index_t common_stride(const builder_t *builder, int operand, uint64_
   if (!frit_formula_read(plan, stage->formulas[operand], &read) || read.access.guard_count)
     return NULL;
   if (!axes) return frit_index_constant(plan->graph, 0);
-  frit_index_t stride = frit_read_stride(plan, &read, last_axis(axes)), expected = stride;
-  for (; stride && axes; axes &= ~FRIT_AXIS(last_axis(axes))) {
-    if (frit_read_stride(plan, &read, last_axis(axes)) != expected) return NULL;
-    expected = frit_index_mul(plan->graph, expected, stage->domain.dims[last_axis(axes)]);
+  frit_index_t stride = frit_read_stride(plan, &read, frit_last_axis(axes)), expected = stride;
+  for (; stride && axes; axes &= ~FRIT_AXIS(frit_last_axis(axes))) {
+    if (frit_read_stride(plan, &read, frit_last_axis(axes)) != expected) return NULL;
+    expected = frit_index_mul(plan->graph, expected, stage->domain.dims[frit_last_axis(axes)]);
   }
   return stride;
 }
@@ -113,30 +107,22 @@ static uint64_t trailing_run(const builder_t *builder, int operand, uint64_t axe
   return axes;
 }
 
-// A stage that would only evaluate the operand.
 static frit_stage_t operand_alone(const builder_t *builder, int operand) {
-  frit_stage_t alone = {.formula_count = 1, .formulas = &builder->draft.stage->formulas[operand]};
-  frit_stage_survey(builder->planner, &alone);
-  return alone;
+  return frit_stage_of(builder->planner, builder->draft.stage->formulas[operand]);
 }
 
 // Whether the operand's widest read is consecutive along the last of `axes`.
 static bool is_consecutive(const builder_t *builder, int operand, uint64_t axes) {
   frit_stage_t alone = operand_alone(builder, operand);
   const frit_read_t *read = frit_layout_widest_read(&alone);
-  frit_index_t stride =
-      read && axes ? frit_read_stride(builder->planner->plan, read, last_axis(axes)) : NULL;
-  return stride && frit_index_equals(stride, 1);
-}
-
-static uint64_t depth_axes(const frit_stage_t *stage) {
-  return (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel;
+  return frit_stride_is_one(
+      read && axes ? frit_read_stride(builder->planner->plan, read, frit_last_axis(axes)) : NULL);
 }
 
 // Whether each step in depth would fall in the same few sets of the cache.
 static bool a_steps_far(const builder_t *builder, roles_t roles) {
   const frit_stage_t *stage = builder->draft.stage;
-  frit_index_t stride = common_stride(builder, !roles.b, depth_axes(stage));
+  frit_index_t stride = common_stride(builder, !roles.b, frit_stage_serial_axes(stage));
   double size = (double)frit_dtype_size(stage->formulas[0]->dtype);
   return stride && frit_plan_extent(stride) * size >= FAR_BYTES;
 }
@@ -144,7 +130,7 @@ static bool a_steps_far(const builder_t *builder, roles_t roles) {
 static bool a_is_direct(const builder_t *builder, roles_t roles) {
   const frit_stage_t *stage = builder->draft.stage;
   uint64_t run = trailing_run(builder, !roles.b, roles.rows);
-  return common_stride(builder, !roles.b, depth_axes(stage)) &&
+  return common_stride(builder, !roles.b, frit_stage_serial_axes(stage)) &&
          (!a_steps_far(builder, roles) ||
           frit_plan_elements(stage->domain, roles.columns) < MANY_COLUMNS) &&
          common_stride(builder, !roles.b, run) &&
@@ -152,9 +138,9 @@ static bool a_is_direct(const builder_t *builder, roles_t roles) {
 }
 
 static bool b_can_be_direct(const builder_t *builder, roles_t roles) {
-  frit_index_t stride = common_stride(builder, roles.b, roles.columns);
-  return !builder->draft.stage->dot && stride && frit_index_equals(stride, 1) &&
-         common_stride(builder, roles.b, depth_axes(builder->draft.stage));
+  return !builder->draft.stage->dot &&
+         frit_stride_is_one(common_stride(builder, roles.b, roles.columns)) &&
+         common_stride(builder, roles.b, frit_stage_serial_axes(builder->draft.stage));
 }
 
 // Whether b is a wide weight that nothing else reads. Its panels then take its place, are read as
@@ -174,10 +160,11 @@ static bool prefers_stream(const builder_t *builder, roles_t roles, bool is_prep
   if (is_prepacked && stage->dot) return false;
   if (builder->is_decoded[roles.b]) return true;
   if (is_prepacked)
-    return !roles.rows && is_consecutive(builder, roles.b, depth_axes(stage)) &&
+    return !roles.rows && is_consecutive(builder, roles.b, frit_stage_serial_axes(stage)) &&
            !b_gives_way(builder, roles);
   return !b_can_be_direct(builder, roles) ||
-         frit_plan_extent(common_stride(builder, roles.b, depth_axes(stage))) > 8 * builder->lanes;
+         frit_plan_extent(common_stride(builder, roles.b, frit_stage_serial_axes(stage))) >
+             8 * builder->lanes;
 }
 
 static bool follows_window(frit_graph_t *graph, frit_index_t index, roles_t roles) {
@@ -193,8 +180,7 @@ static int64_t window_step(const builder_t *builder, roles_t roles) {
   frit_stage_t alone = operand_alone(builder, !roles.b);
   for (roles.step = 1; roles.step < FRIT_MIN(dims[roles.tap]->low, MAX_WINDOW_STEP); roles.step++) {
     bool follows = builder->draft.stage->formulas[!roles.b]->varies & FRIT_AXIS(roles.tap);
-    for (const frit_read_t *read = alone.reads.items; read < alone.reads.items + alone.reads.count;
-         read++)
+    FRIT_EACH_READ(read, &alone)
       follows &= follows_window(plan->graph, frit_read_address(plan, read), roles);
     for (int i = 0; i < alone.indices.count; i++)
       follows &= follows_window(plan->graph, alone.indices.items[i], roles);
@@ -211,13 +197,14 @@ static void find_window(const builder_t *builder, roles_t *roles) {
   const frit_index_t *dims = stage->domain.dims;
   int end = stage->domain.rank - (stage->dot != FRIT_DOT_NONE);  // words stay last
   for (uint64_t rows = roles->rows; rows; rows &= ~FRIT_AXIS(roles->row)) {
-    roles->row = last_axis(rows);
+    roles->row = frit_last_axis(rows);
     double length = frit_plan_extent(dims[roles->row]);
     if (dims[roles->row]->low < 1 ||
         frit_plan_elements(stage->domain, roles->rows) < LONG_RUN * length)
       continue;
     for (roles->tap = stage->kept_rank; roles->tap < end; roles->tap++) {
-      double rest = frit_plan_elements(stage->domain, depth_axes(stage) & ~FRIT_AXIS(roles->tap));
+      double rest =
+          frit_plan_elements(stage->domain, frit_stage_serial_axes(stage) & ~FRIT_AXIS(roles->tap));
       bool suits =
           length < LONG_RUN
               ? roles->tap == stage->kept_rank && 2 * length < frit_plan_extent(dims[roles->tap])
@@ -237,7 +224,7 @@ static roles_t assign_roles(const builder_t *builder, int b, const frit_block_t 
   if (!is_prepacked) roles.columns = trailing_run(builder, b, roles.columns);
   double rows = frit_plan_elements(stage->domain, roles.rows);
   double columns = frit_plan_elements(stage->domain, roles.columns);
-  double depth = frit_plan_elements(stage->domain, depth_axes(stage));
+  double depth = frit_plan_elements(stage->domain, frit_stage_serial_axes(stage));
   roles.streams =
       rows <= FRIT_FEW_ROWS && roles.columns && prefers_stream(builder, roles, is_prepacked);
   if (columns < MIN_COLUMNS || roles.streams) return roles;
@@ -254,44 +241,17 @@ static roles_t assign_roles(const builder_t *builder, int b, const frit_block_t 
                     frit_plan_elements(stage->domain, stage->parallel & own & ~other);
   if (a_steps_far(builder, roles) && builder->blocks[!b] == block)
     roles.cycles += 8 / lanes / columns;
-  if (last_axis(roles.columns) != stage->kept_rank - 1) roles.cycles += 2 / lanes / depth;
+  if (frit_last_axis(roles.columns) != stage->kept_rank - 1) roles.cycles += 2 / lanes / depth;
   return roles;
 }
 
 // Whether it would rather stream, and could fill its vectors along the depth or the columns.
 static bool fills_lanes(const builder_t *builder, roles_t roles) {
   const frit_stage_t *stage = builder->draft.stage;
-  return roles.streams && (frit_plan_elements(stage->domain, depth_axes(stage)) >= LONG_DEPTH ||
-                           (is_consecutive(builder, roles.b, roles.columns) &&
-                            frit_plan_elements(stage->domain, roles.columns) >= LONG_RUN));
-}
-
-// Narrow elements that are only moved, under guards that all lanes share, may fill a register.
-static void fill_register(const frit_plan_t *plan, frit_stage_t *stage) {
-  int axis = stage->lane_axis;
-  size_t size = frit_dtype_size(stage->formulas[0]->dtype);
-  if (axis < 0 || stage->transposed_axis >= 0 || stage->formula_count > 1) return;
-  for (int i = 0; i < stage->indices.count; i++)
-    if (stage->indices.items[i]->variables & FRIT_AXIS(axis)) return;
-  for (int i = 0; i < stage->reads.count; i++) {
-    frit_index_t stride = frit_read_stride(plan, &stage->reads.items[i], axis);
-    if (!stride || !frit_index_equals(stride, 1) ||
-        frit_dtype_size(stage->reads.items[i].buffer->dtype) > size)
-      return;
-  }
-  for (; stage->lanes * (int)size < plan->processor->vector_bytes &&
-         stage->lanes < frit_plan_extent(stage->domain.dims[axis]);
-       stage->lanes *= 2)
-    stage->cycles /= 2;
-}
-
-frit_node_t *frit_pack_finish(frit_planner_t *planner, frit_draft_t *pack, frit_block_t *block,
-                              bool may_permute) {
-  pack->stage->is_pack = true;
-  frit_layout_choose(planner, pack, may_permute);
-  fill_register(planner->plan, pack->stage);
-  frit_draft_finish(planner, pack, block);
-  return frit_draft_result(planner, pack, 0, pack->shape.rank);
+  return roles.streams &&
+         (frit_plan_elements(stage->domain, frit_stage_serial_axes(stage)) >= LONG_DEPTH ||
+          (is_consecutive(builder, roles.b, roles.columns) &&
+           frit_plan_elements(stage->domain, roles.columns) >= LONG_RUN));
 }
 
 // Joins the last two axes if that fills the vectors better, as with a window over three channels.
@@ -303,19 +263,10 @@ static void lengthen_last_axis(builder_t *builder, frit_draft_t *pack) {
   frit_draft_t trial = *pack;
   trial.stage = FRIT_COPY(planner->job, frit_stage_t, stage, 1);
   trial.stage->formulas = FRIT_COPY(planner->job, frit_node_t *, stage->formulas, 1);
-  frit_index_t size =
-      frit_index_mul(planner->graph, stage->domain.dims[last - 1], stage->domain.dims[last]);
-  frit_draft_reshape(planner, &trial, last - 1, 2, (frit_shape_t){1, &size});
-  for (int i = 0; i < trial.stage->reads.count; i++)
-    if (!frit_read_stride(planner->plan, &trial.stage->reads.items[i], last - 1)) return;
+  frit_draft_flatten(planner, &trial, last - 1, 2);
+  FRIT_EACH_READ(read, trial.stage)
+    if (!frit_read_stride(planner->plan, read, last - 1)) return;
   *pack = trial;
-}
-
-static void move_axis(builder_t *builder, int axis, int to) {
-  int order[FRIT_GRAPH_MAX_RANK], rank = builder->draft.stage->domain.rank;
-  for (int i = 0; i < rank; i++)
-    order[i] = i == to ? axis : i - (i > to && i <= axis) + (i < to && i >= axis);
-  frit_draft_permute(builder->planner, &builder->draft, rank, order);
 }
 
 // Begins the depth with the taps. Then it ends with its longest axis, or else the short row axis
@@ -323,13 +274,17 @@ static void move_axis(builder_t *builder, int axis, int to) {
 static roles_t arrange_window(builder_t *builder, roles_t roles, const frit_block_t *block) {
   const frit_stage_t *stage = builder->draft.stage;
   int last = stage->domain.rank - 1;
-  move_axis(builder, roles.tap, stage->kept_rank);
+  frit_draft_t *draft = &builder->draft;
+  frit_draft_order(builder->planner, draft,
+                   FRIT_ORDER(FRIT_AXES(stage->kept_rank), FRIT_AXIS(roles.tap), FRIT_ALL_AXES));
   if (frit_plan_extent(stage->domain.dims[roles.row]) < LONG_RUN)
-    move_axis(builder, roles.row, __builtin_ctzll(roles.rows));
+    frit_draft_order(
+        builder->planner, draft,
+        FRIT_ORDER(FRIT_AXES(__builtin_ctzll(roles.rows)), FRIT_AXIS(roles.row), FRIT_ALL_AXES));
   else
     for (int axis = stage->kept_rank + 1; !stage->dot && axis < last; axis++)
       if (stage->domain.dims[axis]->low > stage->domain.dims[last]->low)
-        move_axis(builder, axis, last);
+        frit_draft_order(builder->planner, draft, FRIT_ORDER(~FRIT_AXIS(axis), FRIT_ALL_AXES));
   roles = assign_roles(builder, roles.b, block);
   if (roles.tap != stage->kept_rank) roles.step = 0;
   return roles;
@@ -340,12 +295,10 @@ static frit_node_t *fold_windows(const builder_t *builder, roles_t roles, frit_n
                                  bool back) {
   frit_graph_t *graph = builder->planner->graph;
   frit_shape_t shape = builder->draft.stage->domain;
-  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, shape.dims, shape.rank);
-  frit_index_t last = frit_index_affine(graph, dims[roles.row], 1, -1);
-  if (!back)
-    dims[roles.tap] =
-        frit_index_add(graph, dims[roles.tap], frit_index_affine(graph, last, roles.step, 0));
-  shape.dims = dims;
+  frit_index_t last = frit_index_affine(graph, shape.dims[roles.row], 1, -1);
+  frit_index_t covered =
+      frit_index_add(graph, shape.dims[roles.tap], frit_index_affine(graph, last, roles.step, 0));
+  if (!back) shape = frit_shape_resized(graph, shape, roles.tap, covered);
   frit_index_t *at = frit_shape_variables(graph, shape);
   if (!back)
     at[roles.row] = frit_index_min(
@@ -360,58 +313,22 @@ static frit_node_t *fold_windows(const builder_t *builder, roles_t roles, frit_n
 static frit_node_t *pack_a(builder_t *builder, roles_t roles, bool may_turn) {
   const frit_stage_t *stage = builder->draft.stage;
   frit_node_t *a = stage->formulas[!roles.b];
-  uint64_t outer = roles.rows, inner = depth_axes(stage);
+  uint64_t outer = roles.rows, inner = frit_stage_serial_axes(stage);
   if (may_turn && !roles.step && is_consecutive(builder, !roles.b, outer) &&
       (!is_consecutive(builder, !roles.b, inner) ||
-       frit_plan_extent(stage->domain.dims[last_axis(outer)]) >
-           frit_plan_extent(stage->domain.dims[last_axis(inner)]))) {
+       frit_plan_extent(stage->domain.dims[frit_last_axis(outer)]) >
+           frit_plan_extent(stage->domain.dims[frit_last_axis(inner)]))) {
     outer = inner;
     inner = roles.rows;
   }
-  int order[FRIT_GRAPH_MAX_RANK];
-  int rank = frit_append_axes(order, 0, a->varies & ~outer & ~inner);
+  uint64_t batch = a->varies & ~outer & ~inner;
   if (roles.step) outer &= ~FRIT_AXIS(roles.row);
-  rank = frit_append_axes(order, frit_append_axes(order, rank, outer), inner);
   frit_draft_t pack =
       frit_draft_map(builder->planner, roles.step ? fold_windows(builder, roles, a, false) : a);
-  frit_draft_permute(builder->planner, &pack, rank, order);
+  frit_draft_order(builder->planner, &pack, FRIT_ORDER(batch, outer, inner));
   if (inner & (inner - 1)) lengthen_last_axis(builder, &pack);
   a = frit_pack_finish(builder->planner, &pack, builder->blocks[!roles.b], false);
   return roles.step ? fold_windows(builder, roles, a, true) : a;
-}
-
-frit_node_t *frit_pack_panels(frit_planner_t *planner, frit_node_t *formula, uint64_t axes,
-                              int column, int width, frit_block_t *block) {
-  frit_graph_t *graph = planner->graph;
-  frit_shape_t shape = formula->shape;
-  frit_index_t columns = shape.dims[column], panel = frit_index_constant(graph, width);
-  frit_index_t *variables = frit_shape_variables(graph, shape);
-  frit_index_t dims[FRIT_GRAPH_MAX_RANK], source[FRIT_GRAPH_MAX_RANK], packed[FRIT_GRAPH_MAX_RANK];
-  int rank = 0;
-  for (int axis = 0; axis < shape.rank; axis++) {
-    source[axis] = frit_index_constant(graph, 0);
-    if (!((axes | formula->varies) & FRIT_AXIS(axis))) continue;
-    dims[rank] = shape.dims[axis];
-    packed[rank] = variables[axis];
-    if (axis == column) {
-      dims[rank] = frit_index_div_up(graph, columns, panel);
-      packed[rank] = frit_index_div(graph, variables[axis], panel);
-    }
-    source[axis] = frit_index_variable(graph, rank, dims[rank]);
-    rank++;
-  }
-  dims[rank] = panel;
-  packed[rank] = frit_index_mod(graph, variables[column], panel);
-  source[column] = frit_index_add(graph, frit_index_affine(graph, source[column], width, 0),
-                                  frit_index_variable(graph, rank++, panel));
-  frit_index_t guard =
-      frit_index_affine(graph, frit_index_sub(graph, columns, source[column]), 1, -1);
-  frit_access_t access = {{rank, dims}, shape.rank, source, 1, &guard};
-  frit_node_t *zero = frit_graph_splat(graph, formula->dtype, (frit_shape_t){0}, 0);
-  frit_draft_t pack = frit_draft_map(planner, frit_graph_view(graph, formula, access, zero));
-  frit_layout_refine(planner, &pack);
-  return frit_graph_view(graph, frit_pack_finish(planner, &pack, block, false),
-                         (frit_access_t){shape, rank, packed}, NULL);
 }
 
 // Whether b is a few cheap steps from a wide matrix, which has the columns along its rows.
@@ -419,15 +336,16 @@ static bool b_is_cheap_matrix(const builder_t *builder, roles_t roles) {
   const frit_stage_t *stage = builder->draft.stage;
   const frit_plan_t *plan = builder->planner->plan;
   frit_stage_t alone = operand_alone(builder, roles.b);
-  uint64_t depth = depth_axes(stage);
+  uint64_t depth = frit_stage_serial_axes(stage);
   if (alone.operations > MAX_SWEPT_OPERATIONS || (roles.columns & (roles.columns - 1)) ||
       (depth & (depth - 1)) || !is_consecutive(builder, roles.b, roles.columns))
     return false;
-  for (int i = 0; i < alone.reads.count; i++) {
-    frit_index_t along = frit_read_stride(plan, &alone.reads.items[i], last_axis(roles.columns));
+  FRIT_EACH_READ(read, &alone) {
+    frit_index_t along = frit_read_stride(plan, read, frit_last_axis(roles.columns));
     if (!along || along->low < 0 || along->high > 1) return false;
   }
-  frit_index_t stride = frit_read_stride(plan, frit_layout_widest_read(&alone), last_axis(depth));
+  frit_index_t stride =
+      frit_read_stride(plan, frit_layout_widest_read(&alone), frit_last_axis(depth));
   return stride && frit_plan_extent(stride) > 2 * stage->panel;
 }
 
@@ -439,10 +357,10 @@ static void plan_sweep(const builder_t *builder, roles_t roles, const frit_block
   bool is_direct = b_can_be_direct(builder, roles);
   if (processor->is_vm || builder->blocks[roles.b] != block ||
       rows > (is_direct ? MAX_SWEPT_ROWS : MAX_COPYING_ROWS) ||
-      frit_plan_elements(stage->domain, roles.columns | depth_axes(stage)) <=
+      frit_plan_elements(stage->domain, roles.columns | frit_stage_serial_axes(stage)) <=
           (double)processor->l2_bytes / 32 ||
-      !(is_direct ? frit_plan_extent(common_stride(builder, roles.b, depth_axes(stage))) >
-                        2 * stage->panel
+      !(is_direct ? frit_plan_extent(common_stride(
+                        builder, roles.b, frit_stage_serial_axes(stage))) > 2 * stage->panel
                   : b_is_cheap_matrix(builder, roles)))
     return;
   int64_t row_bytes = (int64_t)stage->panel / stage->lanes * processor->vector_bytes;
@@ -457,7 +375,7 @@ static void plan_sweep(const builder_t *builder, roles_t roles, const frit_block
 static bool b_stays_direct(const builder_t *builder, roles_t roles, const frit_block_t *block) {
   if (!b_can_be_direct(builder, roles)) return false;
   const frit_stage_t *stage = builder->draft.stage;
-  double stride = frit_plan_extent(common_stride(builder, roles.b, depth_axes(stage)));
+  double stride = frit_plan_extent(common_stride(builder, roles.b, frit_stage_serial_axes(stage)));
   if (stride <= stage->panel) return true;
   return builder->blocks[roles.b] == block &&
          (stride <= 2 * stage->panel || frit_plan_elements(stage->domain, roles.rows) < MANY_ROWS);
@@ -468,8 +386,7 @@ static void replace_operands(builder_t *builder, frit_node_t *const *operands) {
   frit_stage_t *stage = builder->draft.stage;
   for (int i = 0; i < 2; i++) stage->formulas[i] = operands[i];
   stage->domain = operands[0]->shape;
-  frit_stage_substitute(builder->planner, stage, stage->domain,
-                        frit_shape_variables(builder->planner->graph, stage->domain));
+  frit_stage_refresh(builder->planner, stage);
 }
 
 // If a dot product suits, narrows the operands, and ends the depth with an axis of whole words: the
@@ -480,7 +397,7 @@ static void narrow_operands(builder_t *builder) {
   frit_node_t *narrow[2];
   stage->dot = frit_dot_choose(builder->planner, stage->formulas, narrow);
   if (!stage->dot) return;
-  int rank = stage->domain.rank, chosen = 0, order[FRIT_GRAPH_MAX_RANK];
+  int rank = stage->domain.rank, chosen = 0;
   int64_t count = 4 / (int64_t)frit_dtype_size(narrow[0]->dtype);
   double least = INFINITY;
   for (int axis = stage->kept_rank; axis < rank; axis++) {
@@ -491,19 +408,17 @@ static void narrow_operands(builder_t *builder) {
     chosen = axis;
   }
   replace_operands(builder, narrow);
-  order[frit_append_axes(order, 0, (FRIT_AXIS(rank) - 1) & ~FRIT_AXIS(chosen))] = chosen;
-  frit_draft_permute(builder->planner, &builder->draft, rank, order);
+  frit_draft_order(builder->planner, &builder->draft,
+                   FRIT_ORDER(~FRIT_AXIS(chosen), FRIT_ALL_AXES));
 
-  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, stage->domain.dims, rank);
-  frit_index_t size = dims[rank - 1];
-  dims[rank - 1] = frit_index_affine(
-      graph, frit_index_div_up(graph, size, frit_index_constant(graph, count)), count, 0);
-  frit_index_t *at = frit_shape_variables(graph, (frit_shape_t){rank, dims});
-  frit_index_t guard = frit_index_affine(graph, frit_index_sub(graph, size, at[rank - 1]), 1, -1);
-  for (int i = 0; i < 2; i++)
-    narrow[i] = frit_graph_view(graph, stage->formulas[i],
-                                (frit_access_t){{rank, dims}, rank, at, 1, &guard},
-                                frit_graph_splat(graph, narrow[i]->dtype, (frit_shape_t){0}, 0));
+  frit_index_t size = stage->domain.dims[rank - 1];
+  frit_index_t words = frit_index_div_up(graph, size, frit_index_constant(graph, count));
+  frit_shape_t shape =
+      frit_shape_resized(graph, stage->domain, rank - 1, frit_index_affine(graph, words, count, 0));
+  frit_index_t *at = frit_shape_variables(graph, shape);
+  frit_index_t guard = frit_guard_below(graph, at[rank - 1], size);
+  frit_access_t padded = {shape, rank, at, 1, &guard};
+  for (int i = 0; i < 2; i++) narrow[i] = frit_view_padded(graph, stage->formulas[i], padded, 0);
   replace_operands(builder, narrow);
 }
 
@@ -518,11 +433,11 @@ static void join_words(builder_t *builder, roles_t roles) {
                            frit_graph_splat(graph, FRIT_I8, stage->domain, 0x80));
   else if (frit_dtype_size((*a)->dtype) == 1 && stage->dot != FRIT_DOT_SIGNED)
     stage->dot = (*a)->dtype == FRIT_U8 ? FRIT_DOT_U8_I8 : FRIT_DOT_I8_U8;
-  uint64_t depth = depth_axes(stage);
+  uint64_t depth = frit_stage_serial_axes(stage);
   bool is_direct = a_is_direct(builder, roles);
   bool has_words =
       is_consecutive(builder, !roles.b, depth) &&
-      (is_direct || frit_plan_extent(stage->domain.dims[last_axis(depth)]) >= LONG_RUN);
+      (is_direct || frit_plan_extent(stage->domain.dims[frit_last_axis(depth)]) >= LONG_RUN);
   bool turns_b =
       is_consecutive(builder, roles.b, depth) && !is_consecutive(builder, roles.b, roles.columns);
   if (has_words && !is_direct) *a = pack_a(builder, roles, false);
@@ -548,7 +463,7 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
       {frit_factor_is_decoded(a, b, kept_rank), frit_factor_is_decoded(b, a, kept_rank)},
       processor->vector_bytes / (int)frit_dtype_size(a->dtype)};
   frit_stage_t *stage = builder.draft.stage;
-  if (!depth_axes(stage)) return NULL;
+  if (!frit_stage_serial_axes(stage)) return NULL;
   for (int i = 0; i < 2; i++) {
     frit_node_t *sums = builder.is_decoded[i] ? frit_plan_weight_stream(planner, i ? a : b,
                                                                         i ? b : a, kept_rank, block)
@@ -581,15 +496,12 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
   else if (!a_is_direct(&builder, roles))
     stage->formulas[!roles.b] = pack_a(&builder, roles, !a_steps_far(&builder, roles));
 
-  int order[FRIT_GRAPH_MAX_RANK];
   // Tiles that follow one another then share an a that varies along only some of the batch.
-  uint64_t batch = stage->parallel & ~roles.rows & ~roles.columns,
-           own = stage->formulas[!roles.b]->varies;
-  int batch_rank = frit_append_axes(order, frit_append_axes(order, 0, batch & own), batch & ~own);
-  int column = frit_append_axes(order, batch_rank, roles.rows);
-  int rank =
-      frit_append_axes(order, frit_append_axes(order, column, roles.columns), depth_axes(stage));
-  frit_draft_permute(planner, &builder.draft, rank, order);
+  uint64_t batch = stage->parallel & ~roles.rows & ~roles.columns;
+  frit_draft_order(planner, &builder.draft,
+                   FRIT_ORDER(batch & stage->formulas[!roles.b]->varies, batch, roles.rows,
+                              roles.columns, FRIT_ALL_AXES));
+  int column = __builtin_popcountll(batch | roles.rows);
   frit_draft_flatten(planner, &builder.draft, column, stage->kept_rank - column);
   if (packs_b)
     stage->formulas[roles.b] =
@@ -600,7 +512,7 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
   frit_node_t *operands[] = {stage->formulas[!roles.b], stage->formulas[roles.b]};
   stage->formulas = FRIT_COPY(planner->job, frit_node_t *, operands, 2);
   frit_stage_survey(planner, stage);
-  stage->row_rank = column - batch_rank;
+  stage->row_rank = __builtin_popcountll(roles.rows);
   stage->lane_axis = column;
   stage->cycles = 0.5 / builder.lanes;
   frit_buffer_t *sums = frit_buffer_create(planner, block, a->dtype,

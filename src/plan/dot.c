@@ -6,16 +6,8 @@ enum { WORD_BYTES = 4, MAX_SELECTS = 6 };
 
 static const frit_dtype_t NO_TYPE = FRIT_DTYPE_COUNT;
 
-static bool is_map(const frit_node_t *node, frit_op_t op) {
-  return node->kind == FRIT_NODE_MAP && node->op == op;
-}
-
-static bool is_zero(const frit_node_t *node) {
-  return node->kind == FRIT_NODE_CONSTANT && !node->elements && !node->scalar;
-}
-
 bool frit_node_widens(const frit_node_t *node) {
-  if (!is_map(node, FRIT_OP_CONVERT)) return false;
+  if (!frit_node_applies(node, FRIT_OP_CONVERT)) return false;
   frit_dtype_t from = node->operands[0]->dtype;
   return frit_dtype_size(from) < frit_dtype_size(node->dtype) &&
          (!frit_dtype_is_float(from) || frit_dtype_size(from) == 2);
@@ -25,11 +17,11 @@ bool frit_node_widens(const frit_node_t *node) {
 // selects above the conversions.
 static frit_dtype_t narrow_type(const frit_node_t *formula, int selects) {
   frit_node_t *const *x = formula->operands;
-  if (is_map(formula, FRIT_OP_SELECT) && selects < MAX_SELECTS) {
+  if (frit_node_applies(formula, FRIT_OP_SELECT) && selects < MAX_SELECTS) {
     frit_dtype_t dtype = narrow_type(x[1], selects + 1);
-    return is_zero(x[2]) || narrow_type(x[2], selects + 1) == dtype ? dtype : NO_TYPE;
+    return frit_node_is_blank(x[2]) || narrow_type(x[2], selects + 1) == dtype ? dtype : NO_TYPE;
   }
-  if (!is_map(formula, FRIT_OP_CONVERT)) return NO_TYPE;
+  if (!frit_node_applies(formula, FRIT_OP_CONVERT)) return NO_TYPE;
   frit_dtype_t from = x[0]->dtype;
   if (formula->dtype == FRIT_F32) return from == FRIT_BF16 || from == FRIT_F16 ? from : NO_TYPE;
   if (frit_dtype_size(formula->dtype) != WORD_BYTES || frit_dtype_is_float(from)) return NO_TYPE;
@@ -39,7 +31,7 @@ static frit_dtype_t narrow_type(const frit_node_t *formula, int selects) {
 
 static frit_node_t *narrowed(frit_graph_t *graph, const frit_node_t *formula, frit_dtype_t dtype) {
   frit_node_t *const *x = formula->operands;
-  if (is_zero(formula)) return frit_graph_splat(graph, dtype, formula->shape, 0);
+  if (frit_node_is_blank(formula)) return frit_graph_splat(graph, dtype, formula->shape, 0);
   if (formula->op == FRIT_OP_CONVERT) return frit_graph_convert(graph, x[0], dtype);
   return frit_graph_select(graph, x[0], narrowed(graph, x[1], dtype), narrowed(graph, x[2], dtype));
 }
@@ -74,9 +66,9 @@ frit_dot_t frit_dot_choose(frit_planner_t *planner, frit_node_t *const *formulas
 // Element `field` of each `count` along the last axis.
 static frit_node_t *take_field(frit_graph_t *graph, frit_node_t *node, int count, int field) {
   int rank = node->shape.rank;
-  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, node->shape.dims, rank);
-  dims[rank - 1] = frit_index_div(graph, dims[rank - 1], frit_index_constant(graph, count));
-  frit_shape_t shape = {rank, dims};
+  frit_index_t size =
+      frit_index_div(graph, node->shape.dims[rank - 1], frit_index_constant(graph, count));
+  frit_shape_t shape = frit_shape_resized(graph, node->shape, rank - 1, size);
   frit_index_t *at = frit_shape_variables(graph, shape);
   at[rank - 1] = frit_index_affine(graph, at[rank - 1], count, field);
   return frit_graph_view(graph, node, (frit_access_t){shape, rank, at}, NULL);

@@ -34,6 +34,23 @@ frit_draft_t frit_draft_begin(frit_planner_t *planner, frit_stage_t stage,
   return draft;
 }
 
+frit_draft_t frit_plan_draft(frit_planner_t *planner, frit_stage_t stage, const frit_node_t *node,
+                             int count, frit_node_t *const *nodes) {
+  frit_node_t **all = FRIT_NEW(planner->job, frit_node_t *, count + node->operand_count);
+  stage.count = FRIT_MAX(1, node->result_count);
+  stage.body = node->region_count ? node->regions[0] : NULL;
+  stage.captured = FRIT_NEW(planner->job, frit_node_t *, node->operand_count);
+  for (int i = 0; i < count; i++) all[i] = nodes[i];
+  for (int i = (node->kind == FRIT_NODE_SORT ? 1 : 2) * stage.count;
+       stage.body && i < node->operand_count; i++) {
+    if (node->operands[i]->shape.rank) continue;
+    all[count + stage.captured_count] = stage.captured[stage.captured_count] = node->operands[i];
+    stage.captured_count++;
+  }
+  stage.formula_count = count + stage.captured_count;
+  return frit_draft_begin(planner, stage, all);
+}
+
 frit_draft_t frit_draft_map(frit_planner_t *planner, frit_node_t *node) {
   frit_stage_t stage = {.kind = FRIT_STAGE_MAP,
                         .domain = node->shape,
@@ -64,7 +81,7 @@ static void substitute(frit_planner_t *planner, frit_stage_t *stage, frit_shape_
 
   stage->parallel = stage->kind == FRIT_STAGE_SCATTER
                         ? frit_independent_axes(planner->graph, stage->target)
-                        : FRIT_AXIS(stage->kept_rank) - 1;
+                        : FRIT_AXES(stage->kept_rank);
   if (is_ordered(stage)) stage->parallel &= ~FRIT_AXIS(stage->ordered_axis);
 }
 
@@ -84,6 +101,15 @@ void frit_draft_permute(frit_planner_t *planner, frit_draft_t *draft, int rank, 
   memcpy(draft->position, position, (size_t)rank * sizeof(frit_index_t));
   stage->kept_rank = kept_rank;
   substitute(planner, stage, frit_shape(planner->graph, rank, dims), at);
+}
+
+void frit_draft_order(frit_planner_t *planner, frit_draft_t *draft,
+                      const uint64_t sets[FRIT_ORDER_SETS]) {
+  int order[FRIT_GRAPH_MAX_RANK], rank = 0;
+  uint64_t left = FRIT_AXES(draft->stage->domain.rank);
+  for (int i = 0; i < FRIT_ORDER_SETS; left &= ~sets[i++])
+    rank = frit_append_axes(order, rank, left & sets[i]);
+  frit_draft_permute(planner, draft, rank, order);
 }
 
 // Replaces `count` items of a list, from `first`, by `new_count` others.
@@ -122,14 +148,12 @@ void frit_draft_flatten(frit_planner_t *planner, frit_draft_t *draft, int first,
 }
 
 static double bytes_of(frit_shape_t shape, frit_dtype_t dtype) {
-  return frit_plan_elements(shape, FRIT_ALL_AXES) * (double)frit_dtype_size(dtype);
+  return frit_plan_size(shape) * (double)frit_dtype_size(dtype);
 }
 
 bool frit_may_hoist(const frit_planner_t *planner, const frit_stage_t *stage, double bytes) {
   double read_bytes = 0;
-  for (int i = 0; i < stage->reads.count; i++)
-    read_bytes +=
-        bytes_of(stage->reads.items[i].buffer->shape, stage->reads.items[i].buffer->dtype);
+  FRIT_EACH_READ(read, stage) read_bytes += bytes_of(read->buffer->shape, read->buffer->dtype);
   // Twice, for widened types and padded panels.
   return planner->optimizes && bytes <= 2 * read_bytes + FREE_HOIST_BYTES;
 }
@@ -141,7 +165,7 @@ static bool unrolls(const frit_planner_t *planner, const frit_stage_t *stage,
   if (!planner->optimizes || (stage->kind != FRIT_STAGE_MAP && stage->kind != FRIT_STAGE_SCATTER) ||
       !frit_shape_is_tiny(stage->domain))
     return false;
-  double points = frit_plan_elements(stage->domain, FRIT_ALL_AXES);
+  double points = frit_plan_size(stage->domain);
   double instructions = points * (stage->operations + stage->reads.count + 1);
   return block->repeats ? points == 1 || instructions <= UNROLL_LIMIT_IN_LOOP
                         : instructions <= UNROLL_LIMIT;
@@ -157,8 +181,7 @@ frit_block_t *frit_stage_block(const frit_planner_t *planner, const frit_stage_t
                                frit_block_t *block) {
   bool needs_call = has_symbol(stage->domain.rank, stage->domain.dims) ||
                     has_symbol(stage->indices.count, stage->indices.items);
-  for (int i = 0; i < stage->reads.count; i++) {
-    const frit_read_t *read = &stage->reads.items[i];
+  FRIT_EACH_READ(read, stage) {
     needs_call |= has_symbol(read->access.rank, read->access.at);
     if (read->buffer->block->depth > block->depth) block = read->buffer->block;
   }
@@ -189,8 +212,7 @@ void frit_draft_finish(frit_planner_t *planner, frit_draft_t *draft, frit_block_
     stage->outputs[i]->is_value = stage->is_unrolled;
     FRIT_PUSH(job, step->outputs, stage->outputs[i]);
   }
-  for (int i = 0; i < stage->reads.count; i++)
-    frit_buffer_use(planner, stage->reads.items[i].buffer, step);
+  FRIT_EACH_READ(read, stage) frit_buffer_use(planner, read->buffer, step);
   step->position = block->steps.count;
   FRIT_PUSH(job, block->steps, step);
 }

@@ -18,6 +18,23 @@ typedef FRIT_LIST(frit_index_t) guards_t;
 
 static frit_node_t *expand(builder_t *builder, frit_node_t *node, position_t position);
 
+frit_index_t frit_guard_below(frit_graph_t *graph, frit_index_t index, frit_index_t size) {
+  return frit_index_affine(graph, frit_index_sub(graph, size, index), 1, -1);
+}
+
+frit_node_t *frit_view_padded(frit_graph_t *graph, frit_node_t *node, frit_access_t access,
+                              uint64_t scalar) {
+  return frit_graph_view(graph, node, access,
+                         frit_graph_splat(graph, node->dtype, (frit_shape_t){0}, scalar));
+}
+
+frit_shape_t frit_shape_resized(frit_graph_t *graph, frit_shape_t shape, int axis,
+                                frit_index_t size) {
+  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, shape.dims, shape.rank);
+  dims[axis] = size;
+  return (frit_shape_t){shape.rank, dims};
+}
+
 static position_t intern(builder_t *builder, int rank, const frit_index_t *at, guards_t guards) {
   frit_job_t *job = builder->graph->job;
   frit_index_t *key = FRIT_NEW(job, frit_index_t, rank + 1 + guards.count);
@@ -46,9 +63,8 @@ static void add_guard(builder_t *builder, guards_t *guards, frit_index_t conditi
 
 // 0 <= index < size
 static void add_range(builder_t *builder, guards_t *guards, frit_index_t index, frit_index_t size) {
-  frit_graph_t *graph = builder->graph;
   add_guard(builder, guards, index);
-  add_guard(builder, guards, frit_index_affine(graph, frit_index_sub(graph, size, index), 1, -1));
+  add_guard(builder, guards, frit_guard_below(builder->graph, index, size));
 }
 
 // A position that is valid where `outer` is and `guards` hold.
@@ -96,8 +112,8 @@ static bool is_refuted(int count, const frit_index_t *guards) {
   return false;
 }
 
-static frit_node_t *zeros(builder_t *builder, frit_dtype_t dtype, frit_shape_t shape) {
-  return frit_graph_splat(builder->graph, dtype, shape, 0);
+static frit_node_t *zeros(builder_t *builder, frit_dtype_t dtype) {
+  return frit_graph_splat(builder->graph, dtype, builder->domain, 0);
 }
 
 // Proofs take a divisor to be positive, but under a guard it may be the size of an empty tensor.
@@ -111,11 +127,16 @@ static bool may_divide_by_zero(frit_index_t index) {
   return false;
 }
 
+static frit_node_t *read_where(builder_t *builder, frit_node_t *leaf, const frit_index_t *at,
+                               guards_t guards) {
+  frit_access_t access = {builder->domain, leaf->shape.rank, at, guards.count, guards.items};
+  return frit_view_padded(builder->graph, leaf, access, 0);
+}
+
 // Keeps only the guards that can affect whether the position is within the buffer.
 static frit_node_t *read_buffer(builder_t *builder, frit_node_t *leaf, position_t position) {
   frit_graph_t *graph = builder->graph;
-  if (frit_plan_elements(leaf->shape, FRIT_ALL_AXES) == 0)
-    return zeros(builder, leaf->dtype, builder->domain);
+  if (frit_plan_size(leaf->shape) == 0) return zeros(builder, leaf->dtype);
   uint64_t risky_axes = 0;
   for (int i = 0; position->guard_count && i < position->rank; i++) {
     guards_t needed = {0};
@@ -133,9 +154,7 @@ static frit_node_t *read_buffer(builder_t *builder, frit_node_t *leaf, position_
     frit_index_t guard = position->guards[i];
     if (!guard->variables || guard->variables & risky_axes) FRIT_PUSH(graph->job, guards, guard);
   }
-  frit_access_t access = {builder->domain, position->rank, position->at, guards.count,
-                          guards.items};
-  return frit_graph_view(graph, leaf, access, zeros(builder, leaf->dtype, (frit_shape_t){0}));
+  return read_where(builder, leaf, position->at, guards);
 }
 
 // `inside` where the guards hold, and else `outside`.
@@ -143,22 +162,18 @@ static frit_node_t *choose(builder_t *builder, guards_t guards, frit_node_t *ins
                            frit_node_t *outside) {
   frit_graph_t *graph = builder->graph;
   frit_read_t read;
-  bool is_zero = outside->kind == FRIT_NODE_CONSTANT && !outside->scalar;
-  if (guards.count && is_zero && frit_formula_read(builder->planner->plan, inside, &read)) {
+  if (guards.count && frit_node_is_blank(outside) &&
+      frit_formula_read(builder->planner->plan, inside, &read)) {
     guards_t all = {0};
     for (int i = 0; i < read.access.guard_count; i++)
       add_guard(builder, &all, read.access.guards[i]);
     for (int i = 0; i < guards.count; i++) add_guard(builder, &all, guards.items[i]);
-    frit_access_t access = {builder->domain, read.access.rank, read.access.at, all.count,
-                            all.items};
-    return frit_graph_view(graph, read.buffer->leaf, access,
-                           zeros(builder, inside->dtype, (frit_shape_t){0}));
+    return read_where(builder, read.buffer->leaf, read.access.at, all);
   }
   frit_node_t *condition = NULL;
   for (int i = 0; i < guards.count; i++) {
     frit_node_t *value = frit_graph_index(graph, FRIT_I64, builder->domain, guards.items[i]);
-    frit_node_t *holds =
-        frit_graph_binary(graph, FRIT_OP_LE, zeros(builder, FRIT_I64, builder->domain), value);
+    frit_node_t *holds = frit_graph_binary(graph, FRIT_OP_LE, zeros(builder, FRIT_I64), value);
     condition = condition ? frit_graph_binary(graph, FRIT_OP_AND, condition, holds) : holds;
   }
   return condition ? frit_graph_select(graph, condition, inside, outside) : inside;
@@ -185,20 +200,20 @@ static frit_node_t *expand_join(builder_t *builder, frit_node_t *node, position_
     if (!is_refuted(range.count, range.items)) {
       frit_node_t *piece =
           expand(builder, node->operands[i], within(builder, position, position->rank, at, range));
-      bool over_zeros = result && result->kind == FRIT_NODE_CONSTANT && !result->scalar;
-      result = result ? choose(builder, over_zeros ? range : start, piece, result) : piece;
+      result = result ? choose(builder, frit_node_is_blank(result) ? range : start, piece, result)
+                      : piece;
     }
     at[node->axis] = frit_index_sub(graph, at[node->axis], size);
   }
-  return result ? result : zeros(builder, node->dtype, builder->domain);
+  return result ? result : zeros(builder, node->dtype);
 }
 
 // Whether a product is computed with the sum that uses it, with one rounding.
 static bool fuses(builder_t *builder, const frit_node_t *product) {
   const frit_facts_t *facts = frit_facts(builder->planner, product);
-  return builder->planner->optimizes && product->kind == FRIT_NODE_MAP &&
-         product->op == FRIT_OP_MUL && (product->dtype == FRIT_F32 || product->dtype == FRIT_F64) &&
-         !facts->same && (facts->use_count == 1 || (facts->use_count && !facts->is_live));
+  return builder->planner->optimizes && frit_node_applies(product, FRIT_OP_MUL) &&
+         (product->dtype == FRIT_F32 || product->dtype == FRIT_F64) && !facts->same &&
+         (facts->use_count == 1 || (facts->use_count && !facts->is_live));
 }
 
 static frit_node_t *multiply_add(builder_t *builder, frit_node_t *product, position_t position,
@@ -253,8 +268,6 @@ static frit_node_t *expand_reduce(builder_t *builder, frit_node_t *node, int res
   frit_shape_t domain = node->operands[0]->shape;
   frit_node_t **values = FRIT_NEW(graph->job, frit_node_t *, 2 * count);
   for (int i = 0; i < count; i++) values[i] = expand(builder, node->operands[count + i], position);
-  frit_op_t op;
-  bool is_sum = frit_region_is_op(node->regions[0], &op) && op == FRIT_OP_ADD;
   frit_index_t at[FRIT_GRAPH_MAX_RANK];
   for (int axis = 0; axis < kept; axis++) at[axis] = position->at[axis];
   int64_t terms = (int64_t)frit_plan_elements(domain, FRIT_ALL_AXES << kept);
@@ -263,7 +276,7 @@ static frit_node_t *expand_reduce(builder_t *builder, frit_node_t *node, int res
     for (int axis = domain.rank - 1; axis >= kept; rest /= domain.dims[axis--]->number)
       at[axis] = frit_index_constant(graph, rest % domain.dims[axis]->number);
     position_t inner = within(builder, position, domain.rank, at, (guards_t){0});
-    if (is_sum && fuses(builder, node->operands[0])) {
+    if (frit_combiner_adds(node->regions[0]) && fuses(builder, node->operands[0])) {
       values[0] = multiply_add(builder, node->operands[0], inner, false, values[0]);
       continue;
     }
@@ -316,8 +329,7 @@ static frit_node_t *constant_leaf(frit_planner_t *planner, frit_node_t *node) {
   buffer->home = FRIT_HOME_CONSTANT;
   buffer->number = plan->constants.count;
   FRIT_PUSH(planner->job, plan->constants, buffer);
-  plan->constant_bytes +=
-      frit_plan_elements(node->shape, FRIT_ALL_AXES) * (double)frit_dtype_size(node->dtype);
+  plan->constant_bytes += frit_plan_size(node->shape) * (double)frit_dtype_size(node->dtype);
   return frit_facts(planner, node)->same = buffer->leaf;
 }
 
@@ -376,6 +388,11 @@ static void rebuild(builder_t builder, frit_stage_t *stage, const frit_index_t *
 void frit_stage_substitute(frit_planner_t *planner, frit_stage_t *stage, frit_shape_t domain,
                            const frit_index_t *at) {
   rebuild((builder_t){planner, planner->graph, domain}, stage, at);
+}
+
+void frit_stage_refresh(frit_planner_t *planner, frit_stage_t *stage) {
+  frit_stage_substitute(planner, stage, stage->domain,
+                        frit_shape_variables(planner->graph, stage->domain));
 }
 
 // A formula that reads no buffer may be the very node that it was stored for, whose `same` would

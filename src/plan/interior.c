@@ -56,7 +56,7 @@ void frit_find_interior(frit_planner_t *planner, frit_stage_t *stage) {
   if (!planner->optimizes || stage->lane_axis < 0 ||
       (stage->kind == FRIT_STAGE_MAP && stage->transposed_axis >= 0) ||
       (stage->kind != FRIT_STAGE_MAP && stage->kind != FRIT_STAGE_REDUCE) ||
-      frit_plan_elements(stage->domain, FRIT_ALL_AXES) < MIN_POINTS)
+      frit_plan_size(stage->domain) < MIN_POINTS)
     return;
   // The lanes' loop is the last of its nest, but a reduction's loops may be within it.
   uint64_t inner = stage->lane_axis < stage->kept_rank
@@ -73,8 +73,7 @@ void frit_find_interior(frit_planner_t *planner, frit_stage_t *stage) {
     masks_lanes |= guard->variables >> stage->lane_axis & 1;
   }
   int guarded_reads = 0;
-  for (int i = 0; i < stage->reads.count; i++)
-    guarded_reads += stage->reads.items[i].access.guard_count > 0;
+  FRIT_EACH_READ(read, stage) guarded_reads += read->access.guard_count > 0;
   // Along the lanes, the edges take a vector each.
   if (masks_lanes ? frit_plan_extent(stage->domain.dims[stage->lane_axis]) >= 3 * stage->lanes
                   : guarded_reads >= MIN_GUARDED_READS)

@@ -71,9 +71,8 @@ static double footprint(const frit_read_t *read) {
 
 const frit_read_t *frit_layout_widest_read(const frit_stage_t *stage) {
   const frit_read_t *widest = NULL;
-  for (int i = 0; i < stage->reads.count; i++)
-    if (!widest || footprint(&stage->reads.items[i]) > footprint(widest))
-      widest = &stage->reads.items[i];
+  FRIT_EACH_READ(read, stage)
+    if (!widest || footprint(read) > footprint(widest)) widest = read;
   return widest;
 }
 
@@ -147,8 +146,8 @@ static int lane_dimension(const frit_plan_t *plan, const frit_read_t *read, int 
   int found = -1;
   for (int i = 0; i < read->access.rank; i++) {
     if (!(read->access.at[i]->variables & FRIT_AXIS(axis))) continue;
-    frit_index_t stride = frit_index_stride(plan->graph, read->access.at[i], axis);
-    if (found >= 0 || !stride || !frit_index_equals(stride, 1)) return -1;
+    if (found >= 0 || !frit_stride_is_one(frit_index_stride(plan->graph, read->access.at[i], axis)))
+      return -1;
     found = i;
   }
   return found;
@@ -159,8 +158,7 @@ static bool is_invariant(frit_planner_t *planner, const frit_stage_t *stage,
                          const frit_read_t *read) {
   const frit_block_t *block = frit_stage_block(planner, stage, planner->plan->call);
   if (!block->repeats) return false;
-  frit_stage_t alone = {.formula_count = 1, .formulas = (frit_node_t *[]){read->node}};
-  frit_stage_survey(planner, &alone);
+  frit_stage_t alone = frit_stage_of(planner, read->node);
   return frit_stage_block(planner, &alone, planner->plan->call) != block;
 }
 
@@ -178,7 +176,7 @@ static copy_t best_copy(frit_planner_t *planner, const frit_stage_t *stage, cons
   frit_shape_t shape = read->buffer->shape;
   double each =
       FRIT_MIN(direct, transpose_cost(shape.dims[shape.rank - 1], register_lanes(plan, stage))) + 2;
-  double share = frit_plan_elements(shape, FRIT_ALL_AXES) / (points * sharers);
+  double share = frit_plan_size(shape) / (points * sharers);
   // A loop that takes a slice of an outer tensor in each turn is likely to take them all.
   const frit_block_t *block = frit_stage_block(planner, stage, plan->call);
   bool walks =
@@ -209,8 +207,7 @@ static supply_t plan_supply(frit_planner_t *planner, const frit_stage_t *stage, 
   const frit_plan_t *plan = planner->plan;
   supply_t supply = {0, -1};
   int turned = 0, lanes = register_lanes(plan, stage);
-  for (int i = 0; i < stage->reads.count; i++) {
-    const frit_read_t *read = &stage->reads.items[i];
+  FRIT_EACH_READ(read, stage) {
     double cost = access_cost(frit_read_stride(plan, read, axis), lanes);
     int across = cost > TRANSPOSE_COST ? find_transposed_axis(plan, stage, read, axis) : -1;
     bool turns = across >= 0 && turned < FRIT_PLAN_MAX_TURNED &&
@@ -232,17 +229,15 @@ static supply_t plan_supply(frit_planner_t *planner, const frit_stage_t *stage, 
 
 static bool can_hold_lanes(const frit_plan_t *plan, const frit_stage_t *stage, int axis) {
   if (stage->is_filtered && axis <= stage->ordered_axis) return false;
-  if (stage->kind == FRIT_STAGE_SCATTER &&
-      !frit_index_stride(plan->graph, frit_stage_address(plan, stage, 0), axis))
-    return false;
-  if (stage->parallel & FRIT_AXIS(axis)) return true;
-  if (stage->kind == FRIT_STAGE_MAP) return false;
-  frit_op_t op;
-  if (stage->kind == FRIT_STAGE_SCAN && !frit_region_is_op(stage->body, &op)) return false;
   if (stage->kind == FRIT_STAGE_SCATTER) {
     frit_index_t stride = frit_index_stride(plan->graph, frit_stage_address(plan, stage, 0), axis);
-    return axis + 1 == stage->domain.rank && frit_index_equals(stride, 1);
+    return stage->parallel & FRIT_AXIS(axis)
+               ? stride != NULL
+               : axis + 1 == stage->domain.rank && frit_stride_is_one(stride);
   }
+  if (stage->parallel & FRIT_AXIS(axis)) return true;
+  if (stage->kind == FRIT_STAGE_MAP) return false;
+  if (stage->kind == FRIT_STAGE_SCAN && !frit_region_is_op(stage->body, NULL)) return false;
   return frit_stage_reorders(stage);
 }
 
@@ -256,9 +251,8 @@ static int store_count(const frit_stage_t *stage) {
 
 // Whether a reduce with its lanes along `axis` should finish a vector of rows at once.
 static bool has_short_rows(const frit_planner_t *planner, const frit_stage_t *stage, int axis) {
-  frit_op_t op;
   return planner->optimizes && stage->kind == FRIT_STAGE_REDUCE && stage->kept_rank &&
-         axis >= stage->kept_rank && frit_region_is_op(stage->body, &op) &&
+         axis >= stage->kept_rank && frit_region_is_op(stage->body, NULL) &&
          frit_plan_elements(stage->domain, ~stage->parallel) <= SHORT_ROW &&
          run_length(planner->plan, stage, stage->kept_rank - 1) >= 8;
 }
@@ -275,7 +269,7 @@ static double cost_along(frit_planner_t *planner, const frit_stage_t *stage, int
   if (axis < stage->kept_rank) {
     frit_index_t stride = frit_index_stride(plan->graph, frit_stage_address(plan, stage, 0), axis);
     // Those who read a permuted result may have to turn it back.
-    double store = stride && frit_index_equals(stride, 1)      ? 1
+    double store = frit_stride_is_one(stride)                  ? 1
                    : may_permute                               ? TRANSPOSE_COST / 2.0
                    : frit_stage_interleaves(plan, stage, axis) ? stage->formula_count - 1
                                                                : 2 * GATHER_COST_PER_LANE * lanes;
@@ -317,15 +311,6 @@ static int choose_width(const frit_plan_t *plan, const frit_stage_t *stage, supp
   return width;
 }
 
-// The order that moves `axis` behind the others of `axes`, which are all that it keeps.
-static int order_with_last(uint64_t axes, int axis, int *out_order) {
-  int rank = 0;
-  for (int other = 0; other < FRIT_GRAPH_MAX_RANK; other++)
-    if (other != axis && axes & FRIT_AXIS(other)) out_order[rank++] = other;
-  out_order[rank++] = axis;
-  return rank;
-}
-
 // Makes the copies, and has the stage read them instead.
 static void make_copies(frit_planner_t *planner, frit_stage_t *stage, supply_t supply) {
   for (int i = 0; i < supply.copies.count; i++) {
@@ -337,18 +322,17 @@ static void make_copies(frit_planner_t *planner, frit_stage_t *stage, supply_t s
     if (facts->same) continue;
     frit_draft_t copy = frit_draft_map(planner, node);
     uint64_t kept = 0;
-    int order[FRIT_GRAPH_MAX_RANK], last = 0;
+    int last = 0;
     for (int axis = 0; axis < copy.stage->domain.rank; axis++) {  // unit axes are gone
       if (copy.position[axis]->variables & node->varies) kept |= FRIT_AXIS(axis);
       if (copy.position[axis]->number == supply.copies.items[i].axis) last = axis;
     }
-    frit_draft_permute(planner, &copy, order_with_last(kept, last, order), order);
+    frit_draft_order(planner, &copy, FRIT_ORDER(kept & ~FRIT_AXIS(last), FRIT_AXIS(last)));
     frit_layout_choose(planner, &copy, false);
     frit_draft_finish(planner, &copy, planner->plan->load);
     *made = facts->same = frit_draft_result(planner, &copy, 0, node->shape.rank);
   }
-  frit_stage_substitute(planner, stage, stage->domain,
-                        frit_shape_variables(planner->graph, stage->domain));
+  frit_stage_refresh(planner, stage);
   for (int i = 0; i < supply.copies.count; i++)
     frit_facts(planner, supply.copies.items[i].node)->same = NULL;
 }
@@ -408,10 +392,8 @@ void frit_layout_choose(frit_planner_t *planner, frit_draft_t *draft, bool may_p
   int lane_axis = stage->lane_axis;
   if (lane_axis < 0) return;
   if (may_permute && lane_axis + 1 < stage->kept_rank) {
-    int order[FRIT_GRAPH_MAX_RANK];
-    order_with_last(FRIT_AXIS(stage->kept_rank) - 1, lane_axis, order);
-    for (int axis = stage->kept_rank; axis < stage->domain.rank; axis++) order[axis] = axis;
-    frit_draft_permute(planner, draft, stage->domain.rank, order);
+    uint64_t others = FRIT_AXES(stage->kept_rank) & ~FRIT_AXIS(lane_axis);
+    frit_draft_order(planner, draft, FRIT_ORDER(others, FRIT_AXIS(lane_axis), FRIT_ALL_AXES));
     lane_axis = stage->kept_rank - 1;
   }
   supply_t supply = plan_supply(planner, stage, lane_axis, may_copy(planner, stage));

@@ -18,10 +18,8 @@ static bool may_join(frit_planner_t *planner, const frit_dispatch_t *dispatch, i
       first->count + first->reads.count + second->reads.count > 2 * MAX_STREAMS ||
       first->count >= MAX_STREAMS)
     return false;
-  for (int i = 0; i < second->reads.count; i++) {
-    const frit_read_t *read = &second->reads.items[i];
+  FRIT_EACH_READ(read, second)
     if (read->buffer->producer == first && read->node != read->buffer->leaf) return false;
-  }
   // A short last axis is efficient only while it merges with the one before.
   int last = first->domain.rank - 1;
   return last < 1 ||

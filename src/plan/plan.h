@@ -125,36 +125,48 @@ struct frit_stage {
   // The other side of the squares that are turned in registers, or -1: an axis along which some
   // reads of a map are consecutive, or that has the short rows of a reduce.
   int transposed_axis;
-  double cycles;        // for each point
-  int row_rank, panel;  // a contraction's number of row axes, and the columns that it does at once
-  frit_dot_t dot;
-  // On a GPU, a contraction or sort has a tile of `height` rows and `panel` columns. The first
-  // takes a `slice` of the depth at a time. The second merges the sorted runs in each `span` of a
-  // row, and keeps the first `merged` elements; those three are powers of two.
-  int height, slice;
-  int64_t run, span, merged;
-  // Attention is a contraction over [batch..., query, column | key, depth]. Its formulas are the
-  // queries, keys, values and scores, which read the product of the first two from this buffer.
-  frit_buffer_t *scores;
-  // A GPU's scatter whose updates may meet. If it is grouped, those with one place are neighbours
-  // along the first axis, and one more formula gives that place, or -1 for none.
-  bool is_atomic, is_grouped;
-  // Of a contraction whose b has rows far apart: how many of them it takes at a time, across all
-  // its panels, or 0. With `work_bytes`, b is a formula, and each panel's part is copied there.
-  int swept_depth;
+  double cycles;     // for each point
+  bool is_unrolled;  // the host computes it, element by element
+  // Of the scratch that it works in. On a GPU, for each size of element among its outputs.
+  frit_index_t work_bytes, work_offset;
+
+  // Of a map:
+  bool is_pack;  // only one contraction reads it, so tiles may each compute it again
+  bool is_copy;  // it only copies a buffer, so that the copy can be overwritten
+
+  // Of a reduce:
+  bool fuses_product;  // a sum that adds its terms, products, with one rounding
   // A sum of products that reads one factor once, for all positions along the `jammed` axis, if
   // there is one. If it `sweeps`, that factor is read row by row, and the sums are kept in memory.
   bool is_streamed, sweeps;
   uint64_t jammed;
   frit_node_t *prefetched;  // its read, if the hardware would not fetch that in time
-  bool fuses_product;       // a sum that adds its terms, products, with one rounding
-  bool is_filtered;  // a scatter whose tiles each want a few of the positions along `ordered_axis`
-  bool is_pack;      // only one contraction reads it, so tiles may each compute it again
-  bool is_copy;      // it only copies a buffer, so that the copy can be overwritten
-  bool is_unrolled;  // the host computes it, element by element
-  // Of the scratch that it works in. On a GPU, for each size of element among its outputs.
-  frit_index_t work_bytes, work_offset;
+
+  // Of a contraction:
+  int row_rank, panel;  // its number of row axes, and the columns that it does at once
+  frit_dot_t dot;
+  // If b has rows far apart: how many of them it takes at a time, across all its panels, or 0. With
+  // `work_bytes`, b is a formula, and each panel's part is copied there.
+  int swept_depth;
+  int height, slice;  // on a GPU: a tile's rows, and the depth that it takes at a time
+  // Attention is a contraction over [batch..., query, column | key, depth]. Its formulas are the
+  // queries, keys, values and scores, which read the product of the first two from this buffer.
+  frit_buffer_t *scores;
+
+  // Of a scatter:
+  bool is_filtered;  // its tiles each want a few of the positions along `ordered_axis`
+  // On a GPU, if its updates may meet. If it is grouped, those with one place are neighbours along
+  // the first axis, and one more formula gives that place, or -1 for none.
+  bool is_atomic, is_grouped;
+
+  // A GPU's sort also has a tile of `height` rows and `panel` columns. It merges the sorted runs in
+  // each `span` of a row, and keeps the first `merged` elements. All three are powers of two.
+  int64_t run, span, merged;
 };
+
+#define FRIT_EACH_READ(read, stage)                    \
+  for (const frit_read_t *read = (stage)->reads.items; \
+       (read) && (read) < (stage)->reads.items + (stage)->reads.count; (read)++)
 
 // How a stage takes part in an axis of a grid: each unit of the grid is `scale` positions along
 // the stage's `axis`. For axis -1, every tile computes the whole.
@@ -250,17 +262,41 @@ bool frit_dispatch_has_symbols(const frit_dispatch_t *dispatch);
 void frit_dispatch_count_work(const frit_dispatch_t *dispatch, int64_t *out_flops,
                               int64_t *out_bytes);
 
+// Sets of axes.
+#define FRIT_ALL_AXES UINT64_MAX
+#define FRIT_AXIS(axis) (UINT64_C(1) << (axis))
+#define FRIT_AXES(count) (FRIT_AXIS(count) - 1)  // the first so many
+static inline int frit_last_axis(uint64_t axes) { return 63 - __builtin_clzll(axes); }
+static inline uint64_t frit_stage_serial_axes(const frit_stage_t *stage) {
+  return FRIT_AXES(stage->domain.rank) & ~stage->parallel;
+}
+
 // Sizes, with the assumed value for symbols.
 double frit_plan_extent(frit_index_t size);
 double frit_plan_elements(frit_shape_t shape, uint64_t axes);
-#define FRIT_ALL_AXES UINT64_MAX
-#define FRIT_AXIS(axis) (UINT64_C(1) << (axis))
+static inline double frit_plan_size(frit_shape_t shape) {
+  return frit_plan_elements(shape, FRIT_ALL_AXES);
+}
 
 static inline bool frit_plan_is_for_gpu(const frit_plan_t *plan) {
   return plan->processor->threads;
 }
 static inline bool frit_stage_is_stack(const frit_stage_t *stage) {
   return stage->kind == FRIT_STAGE_MAP && stage->formula_count > stage->count;
+}
+// Of a combiner that is one op.
+static inline frit_op_t frit_combiner_op(const frit_region_t *combiner) {
+  return combiner->results[0]->op;
+}
+static inline bool frit_combiner_adds(const frit_region_t *combiner) {
+  return frit_region_is_op(combiner, NULL) && frit_combiner_op(combiner) == FRIT_OP_ADD;
+}
+static inline bool frit_node_applies(const frit_node_t *node, frit_op_t op) {
+  return node->kind == FRIT_NODE_MAP && node->op == op;
+}
+// Whether all its bits are 0.
+static inline bool frit_node_is_blank(const frit_node_t *node) {
+  return node->kind == FRIT_NODE_CONSTANT && !node->elements && !node->scalar;
 }
 bool frit_shape_is_tiny(frit_shape_t shape);
 frit_buffer_t *frit_buffer_owner(frit_buffer_t *buffer);
@@ -275,6 +311,10 @@ frit_index_t frit_formula_guard(const frit_node_t *node);
 frit_index_t frit_read_address(const frit_plan_t *plan, const frit_read_t *read);
 // As frit_index_stride, of that.
 frit_index_t frit_read_stride(const frit_plan_t *plan, const frit_read_t *read, int axis);
+// Whether a stride, which may be NULL, is 1.
+static inline bool frit_stride_is_one(frit_index_t stride) {
+  return stride && frit_index_equals(stride, 1);
+}
 // Whether a block of the read is best fetched along one axis and turned to lie along the other.
 bool frit_read_is_transposed(const frit_plan_t *plan, const frit_read_t *read, int lane_axis,
                              int other_axis);

@@ -57,6 +57,16 @@ void frit_stage_substitute(frit_planner_t *planner, frit_stage_t *stage, frit_sh
 void frit_stage_move(frit_planner_t *planner, frit_stage_t *stage, frit_shape_t domain,
                      const frit_index_t *at);
 
+// Rebuilds them in place.
+void frit_stage_refresh(frit_planner_t *planner, frit_stage_t *stage);
+// The guard that says index < size.
+frit_index_t frit_guard_below(frit_graph_t *graph, frit_index_t index, frit_index_t size);
+// A view with this scalar where its guards fail.
+frit_node_t *frit_view_padded(frit_graph_t *graph, frit_node_t *node, frit_access_t access,
+                              uint64_t scalar);
+frit_shape_t frit_shape_resized(frit_graph_t *graph, frit_shape_t shape, int axis,
+                                frit_index_t size);
+
 // stage.c
 frit_buffer_t *frit_buffer_create(frit_planner_t *planner, frit_block_t *block, frit_dtype_t dtype,
                                   frit_shape_t shape);
@@ -64,13 +74,19 @@ frit_buffer_t *frit_buffer_create(frit_planner_t *planner, frit_block_t *block, 
 void frit_buffer_use(frit_planner_t *planner, frit_buffer_t *buffer, frit_step_t *step);
 // Finds the stage's reads, indices and operations.
 void frit_stage_survey(frit_planner_t *planner, frit_stage_t *stage);
+// A stage that would only evaluate one formula, surveyed.
+frit_stage_t frit_stage_of(frit_planner_t *planner, frit_node_t *formula);
 // The buffer that a map stage copies element for element, or NULL.
 frit_buffer_t *frit_stage_copied(const frit_plan_t *plan, const frit_stage_t *stage);
 
 // draft.c
+enum { FRIT_ORDER_SETS = 5 };
 // `nodes` have one shape, whose unit axes are dropped.
 frit_draft_t frit_draft_begin(frit_planner_t *planner, frit_stage_t stage,
                               frit_node_t *const *nodes);
+// Begins the stage of a REDUCE, SCAN, SCATTER or SORT.
+frit_draft_t frit_plan_draft(frit_planner_t *planner, frit_stage_t stage, const frit_node_t *node,
+                             int count, frit_node_t *const *nodes);
 frit_draft_t frit_draft_map(frit_planner_t *planner, frit_node_t *node);
 frit_draft_t frit_draft_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
                                     int kept_rank);
@@ -78,6 +94,10 @@ frit_draft_t frit_draft_contraction(frit_planner_t *planner, frit_node_t *a, fri
 int frit_append_axes(int *order, int rank, uint64_t axes);
 // Axis i becomes old axis order[i]. Nothing may vary along the axes that are left out.
 void frit_draft_permute(frit_planner_t *planner, frit_draft_t *draft, int rank, const int *order);
+// The same, by sets of axes: each axis goes with the first set that has it.
+void frit_draft_order(frit_planner_t *planner, frit_draft_t *draft,
+                      const uint64_t sets[FRIT_ORDER_SETS]);
+#define FRIT_ORDER(...) ((uint64_t[FRIT_ORDER_SETS]){__VA_ARGS__})
 // Replaces `count` axes by others with as many points.
 void frit_draft_reshape(frit_planner_t *planner, frit_draft_t *draft, int first, int count,
                         frit_shape_t with);
@@ -168,10 +188,8 @@ frit_access_t frit_access_in_chunks(frit_graph_t *graph, frit_shape_t shape, int
 // build.c: the stages and steps of all live nodes.
 void frit_plan_steps(frit_planner_t *planner);
 
-// Begins the stage of a REDUCE, SCAN, SCATTER or SORT.
-frit_draft_t frit_plan_draft(frit_planner_t *planner, frit_stage_t stage, const frit_node_t *node,
-                             int count, frit_node_t *const *nodes);
-
+// sort.c
+void frit_plan_sort(frit_planner_t *planner, frit_node_t *node);
 frit_draft_t frit_draft_sort(frit_planner_t *planner, const frit_node_t *node,
                              frit_node_t *const *inputs);
 // Finishes that, with outputs that keep `limit` elements of each row.

@@ -38,8 +38,7 @@ static int64_t saturated(double count) { return (int64_t)FRIT_MIN(count, 1e18); 
 
 static double bytes_touched(const frit_buffer_t *buffer, double elements) {
   if (buffer->home == FRIT_HOME_SCRATCH || buffer->home == FRIT_HOME_NOWHERE) return 0;
-  return FRIT_MIN(elements, frit_plan_elements(buffer->shape, FRIT_ALL_AXES)) *
-         (double)frit_dtype_size(buffer->dtype);
+  return FRIT_MIN(elements, frit_plan_size(buffer->shape)) * (double)frit_dtype_size(buffer->dtype);
 }
 
 void frit_dispatch_count_work(const frit_dispatch_t *dispatch, int64_t *out_flops,
@@ -47,7 +46,7 @@ void frit_dispatch_count_work(const frit_dispatch_t *dispatch, int64_t *out_flop
   double flops = 0, bytes = 0;
   for (int s = 0; s < dispatch->stage_count; s++) {
     const frit_stage_t *stage = dispatch->stages[s];
-    double points = frit_plan_elements(stage->domain, FRIT_ALL_AXES);
+    double points = frit_plan_size(stage->domain);
     flops += points * (stage->kind == FRIT_STAGE_CONTRACT ? 2 : stage->operations);
     for (int i = 0; i < stage->count; i++) bytes += bytes_touched(stage->outputs[i], points);
     for (int i = 0; i < stage->reads.count; i++) {
@@ -92,8 +91,7 @@ static void print_stage(const frit_plan_t *plan, frit_text_t *text, const frit_d
     if (axis == stage->transposed_axis) frit_text_print(job, text, " turned");
   }
   frit_text_print(job, text, "], %d operations, reading", stage->operations);
-  for (int i = 0; i < stage->reads.count; i++) {
-    const frit_read_t *read = &stage->reads.items[i];
+  FRIT_EACH_READ(read, stage) {
     frit_text_print(job, text, " ");
     print_buffer(job, text, read->buffer);
     frit_text_print(job, text, "[");

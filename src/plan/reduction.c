@@ -41,8 +41,7 @@ static frit_draft_t draft_reduce(frit_planner_t *planner, const frit_node_t *nod
 static bool reads_along_reduced_axis(const frit_plan_t *plan, const frit_stage_t *stage) {
   const frit_read_t *read = frit_layout_widest_read(stage);
   for (int axis = 0; read && axis < stage->kept_rank; axis++) {
-    frit_index_t stride = frit_read_stride(plan, read, axis);
-    if (stride && frit_index_equals(stride, 1)) return false;
+    if (frit_stride_is_one(frit_read_stride(plan, read, axis))) return false;
   }
   return true;
 }
@@ -66,8 +65,7 @@ frit_access_t frit_access_in_chunks(frit_graph_t *graph, frit_shape_t shape, int
   frit_index_t *at = frit_shape_variables(graph, domain);
   at[axis] = frit_index_add(graph, frit_index_mul(graph, at[axis], length), at[axis + 1]);
   for (int i = axis + 1; i < shape.rank; i++) at[i] = at[i + 1];
-  at[shape.rank] =
-      frit_index_affine(graph, frit_index_sub(graph, shape.dims[axis], at[axis]), 1, -1);
+  at[shape.rank] = frit_guard_below(graph, at[axis], shape.dims[axis]);
   return (frit_access_t){domain, shape.rank, at, 1, at + shape.rank};
 }
 
@@ -83,19 +81,15 @@ static frit_node_t *build_in_chunks(frit_planner_t *planner, reduction_t whole, 
     chunk /= (double)shape.dims[cut]->number;
   frit_index_t length =
       frit_index_constant(graph, chunk_length(shape.dims[cut], (int64_t)ceil(chunk)));
-
   frit_access_t chunks = frit_access_in_chunks(graph, shape, cut, length);
-
-  frit_op_t op;
-  frit_region_is_op(whole.node->regions[0], &op);
+  frit_op_t op = frit_combiner_op(whole.node->regions[0]);
   frit_dtype_t dtype = whole.initial->dtype;
   uint64_t identity = whole.factors[1] ? 0 : frit_op_identity(op, dtype);
   reduction_t parts = {whole.node, .kept_rank = cut + 1,
                        .initial = frit_graph_splat(
                            graph, dtype, (frit_shape_t){cut + 1, chunks.domain.dims}, identity)};
   for (int i = 0; i < 2 && whole.factors[i]; i++)
-    parts.factors[i] = frit_graph_view(graph, whole.factors[i], chunks,
-                                       frit_graph_splat(graph, dtype, (frit_shape_t){0}, identity));
+    parts.factors[i] = frit_view_padded(graph, whole.factors[i], chunks, identity);
   reduction_t total = {whole.node, {build(planner, parts, false)}, whole.initial, whole.kept_rank};
   bool is_static = frit_index_is_constant(frit_shape_elements(graph, shape));
   return build(planner, total, is_static);
@@ -106,12 +100,12 @@ static frit_node_t *build(frit_planner_t *planner, reduction_t reduction, bool m
   frit_block_t *block = frit_block_of(planner, reduction.node);
   frit_shape_t shape = term->shape;
   double terms = frit_plan_elements(shape, FRIT_ALL_AXES << reduction.kept_rank);
-  double results = frit_plan_elements(shape, FRIT_AXIS(reduction.kept_rank) - 1);
+  double results = frit_plan_elements(shape, FRIT_AXES(reduction.kept_rank));
   may_split &= shape.rank + 2 < FRIT_GRAPH_MAX_RANK && results > 0 && terms > 0;
   bool is_gpu = frit_plan_is_for_gpu(planner->plan);
   if (reduction.factors[1]) {
     // A contraction with many results has enough tiles, and blocks its own sums. A stream does not.
-    uint64_t kept = FRIT_AXIS(reduction.kept_rank) - 1;
+    uint64_t kept = FRIT_AXES(reduction.kept_rank);
     double rows = FRIT_MIN(frit_plan_elements(shape, kept & ~term->varies),
                            frit_plan_elements(shape, kept & ~reduction.factors[1]->varies));
     double chunk = terms >= MIN_CHUNKS * CHUNK_OF_CONTRACTION &&
@@ -141,10 +135,8 @@ static frit_node_t *build(frit_planner_t *planner, reduction_t reduction, bool m
   frit_layout_choose(planner, &draft, true);
   if (reduction.factors[1] && !is_gpu) frit_plan_stream(planner, draft.stage);
   const frit_node_t *formula = draft.stage->formulas[0];
-  frit_op_t op;
-  frit_region_is_op(draft.stage->body, &op);
-  draft.stage->fuses_product = planner->optimizes && op == FRIT_OP_ADD &&
-                               formula->kind == FRIT_NODE_MAP && formula->op == FRIT_OP_MUL &&
+  draft.stage->fuses_product = planner->optimizes && frit_combiner_adds(draft.stage->body) &&
+                               frit_node_applies(formula, FRIT_OP_MUL) &&
                                (formula->dtype == FRIT_F32 || formula->dtype == FRIT_F64);
   frit_draft_finish(planner, &draft, block);
   return frit_draft_result(planner, &draft, 0, reduction.kept_rank);
@@ -152,8 +144,7 @@ static frit_node_t *build(frit_planner_t *planner, reduction_t reduction, bool m
 
 void frit_plan_reduce(frit_planner_t *planner, frit_node_t *node) {
   int count = node->result_count, kept_rank = node->shape.rank;
-  frit_op_t op;
-  if (frit_region_is_op(node->regions[0], &op)) {
+  if (frit_region_is_op(node->regions[0], NULL)) {
     frit_node_t *term = node->operands[0];
     reduction_t reduction = {node, {term}, node->operands[1], kept_rank};
     if (frit_facts(planner, node)->form == FRIT_FORM_CONTRACTION)

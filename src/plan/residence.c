@@ -61,16 +61,13 @@ uint64_t frit_independent_axes(frit_graph_t *graph, frit_access_t target) {
     if (frit_index_equals(target.domain.dims[axis], 1)) axes |= FRIT_AXIS(axis);
     for (int i = 0; i < target.rank; i++) {
       if (target.at[i]->variables != FRIT_AXIS(axis)) continue;
-      frit_index_t stride = frit_index_stride(graph, target.at[i], axis);
-      if (stride && frit_index_equals(stride, 1)) axes |= FRIT_AXIS(axis);
+      if (frit_stride_is_one(frit_index_stride(graph, target.at[i], axis))) axes |= FRIT_AXIS(axis);
     }
   }
   return axes;
 }
 
-static double size_of(const frit_node_t *node) {
-  return FRIT_MAX(1, frit_plan_elements(node->shape, FRIT_ALL_AXES));
-}
+static double size_of(const frit_node_t *node) { return FRIT_MAX(1, frit_plan_size(node->shape)); }
 
 static int depth_of(const frit_node_t *node) { return node->region ? node->region->depth : 0; }
 
@@ -85,7 +82,7 @@ static bool is_short_reduce(const frit_node_t *node) {
 static bool is_window_select(const frit_planner_t *planner, const frit_node_t *node) {
   frit_graph_t *graph = planner->graph;
   frit_access_t target = node->access;
-  if (frit_independent_axes(graph, target) != FRIT_AXIS(target.domain.rank) - 1) return false;
+  if (frit_independent_axes(graph, target) != FRIT_AXES(target.domain.rank)) return false;
   uint64_t seen = 0;
   for (int i = 0; i < target.rank; i++) {
     if (seen & target.at[i]->variables) return false;
@@ -96,7 +93,7 @@ static bool is_window_select(const frit_planner_t *planner, const frit_node_t *n
                    (initial->kind == FRIT_NODE_INPUT &&
                     planner->plan->function->arguments.items[initial->number].is_donated);
   return !is_buffer || frit_shape_is_tiny(node->shape) ||
-         4 * frit_plan_elements(target.domain, FRIT_ALL_AXES) > size_of(node);
+         4 * frit_plan_size(target.domain) > size_of(node);
 }
 
 // Pieces that are computed often share work, as the outputs of a butterfly do.

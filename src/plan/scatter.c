@@ -23,8 +23,8 @@ static bool reads_old_contents(frit_planner_t *planner, const frit_stage_t *stag
         frit_stage_copied(planner->plan, frit_draft_map(planner, node->operands[i]).stage);
     if (source) source->is_copied = true;
   }
-  for (int i = 0; i < stage->reads.count; i++) {
-    const frit_buffer_t *buffer = stage->reads.items[i].buffer;
+  FRIT_EACH_READ(read, stage) {
+    const frit_buffer_t *buffer = read->buffer;
     if (buffer->is_copied && buffer->home != FRIT_HOME_CONSTANT) return true;
   }
   return false;
@@ -47,8 +47,8 @@ static uint64_t roomy_axes(const frit_stage_t *stage, frit_shape_t shape) {
 static bool lacks_tiles(const frit_planner_t *planner, const frit_stage_t *stage,
                         frit_shape_t shape) {
   return planner->optimizes && (frit_plan_is_for_gpu(planner->plan) || !roomy_axes(stage, shape)) &&
-         stage->parallel != FRIT_AXIS(stage->domain.rank) - 1 &&
-         frit_plan_elements(stage->domain, FRIT_ALL_AXES) >= MIN_SHARED_UPDATES &&
+         stage->parallel != FRIT_AXES(stage->domain.rank) &&
+         frit_plan_size(stage->domain) >= MIN_SHARED_UPDATES &&
          FRIT_MAX(stage->domain.rank, shape.rank) + 3 < FRIT_GRAPH_MAX_RANK;
 }
 
@@ -57,7 +57,7 @@ static bool lacks_tiles(const frit_planner_t *planner, const frit_stage_t *stage
 static bool split_by_place(frit_planner_t *planner, frit_stage_t *stage, frit_shape_t shape) {
   frit_graph_t *graph = planner->graph;
   int parts = FRIT_MIN(planner->plan->processor->cores, MAX_PARTS), rank = stage->domain.rank;
-  uint64_t ordered = (FRIT_AXIS(rank) - 1) & ~stage->parallel;
+  uint64_t ordered = frit_stage_serial_axes(stage);
   if (parts < 2 || !shape.rank || ordered & (ordered + 1) || !stage->target.at[0]->has_data ||
       stage->target.at[0]->variables & ~ordered ||
       frit_plan_elements(stage->domain, stage->parallel) < MIN_FILTERED_ROW)
@@ -73,8 +73,7 @@ static bool split_by_place(frit_planner_t *planner, frit_stage_t *stage, frit_sh
   frit_index_t *guards = FRIT_NEW(planner->job, frit_index_t, stage->target.guard_count + 2);
   for (int i = 0; i < stage->target.guard_count; i++) guards[i] = stage->target.guards[i];
   guards[stage->target.guard_count++] = offset;
-  guards[stage->target.guard_count++] =
-      frit_index_affine(graph, frit_index_sub(graph, length, offset), 1, -1);
+  guards[stage->target.guard_count++] = frit_guard_below(graph, offset, length);
   stage->target.guards = guards;
   stage->kept_rank++;
   stage->ordered_axis = __builtin_popcountll(ordered);
@@ -91,7 +90,7 @@ static void scatter_into(frit_planner_t *planner, frit_draft_t *draft, frit_shap
   stage->outputs = FRIT_NEW(planner->job, frit_buffer_t *, stage->count);
   for (int i = 0; i < stage->count; i++)
     stage->outputs[i] = frit_buffer_version(planner, buffers[i], shape);
-  uint64_t all = FRIT_AXIS(stage->domain.rank) - 1;
+  uint64_t all = FRIT_AXES(stage->domain.rank);
   if (stage->is_atomic || stage->is_grouped) stage->parallel = all;
   bool is_shared_out = stage->parallel == all || frit_plan_is_for_gpu(planner->plan);
   uint64_t roomy = is_shared_out ? stage->parallel : roomy_axes(stage, shape);
@@ -135,18 +134,16 @@ static bool scatter_in_chunks(frit_planner_t *planner, frit_node_t *node) {
   if (!node->region_count || !frit_region_is_op(node->regions[0], &op)) return false;
   int axis = __builtin_ctzll(~frit_independent_axes(graph, node->access)),
       parts = frit_plan_is_for_gpu(planner->plan) ? MAX_PARTS_ON_GPU : MAX_PARTS;
-  double updates_per_place =
-      frit_plan_elements(domain, FRIT_ALL_AXES) / frit_plan_elements(shape, FRIT_ALL_AXES);
+  double updates_per_place = frit_plan_size(domain) / frit_plan_size(shape);
   // A narrow float would round differently enough to show.
   bool rounds_coarsely =
       frit_dtype_is_float(node->results[0]->dtype) && frit_dtype_size(node->results[0]->dtype) < 4;
-  while (parts > 1 &&
-         (parts * UPDATES_PER_COPIED_PLACE > updates_per_place ||
-          parts > frit_plan_extent(domain.dims[axis]) ||
-          (parts > 2 && parts * frit_plan_elements(shape, FRIT_ALL_AXES) > MAX_COPIED_PLACES)))
+  while (parts > 1 && (parts * UPDATES_PER_COPIED_PLACE > updates_per_place ||
+                       parts > frit_plan_extent(domain.dims[axis]) ||
+                       (parts > 2 && parts * frit_plan_size(shape) > MAX_COPIED_PLACES)))
     parts /= 2;
   if (parts < 2 || rounds_coarsely || !frit_index_is_constant(domain.dims[axis]) ||
-      frit_plan_elements(shape, FRIT_ALL_AXES) > MAX_COPIED_PLACES)
+      frit_plan_size(shape) > MAX_COPIED_PLACES)
     return false;
 
   frit_access_t chunks = frit_access_in_chunks(
@@ -164,9 +161,7 @@ static bool scatter_in_chunks(frit_planner_t *planner, frit_node_t *node) {
   target.at = at;
   frit_shape_t copies = frit_shape(graph, 2, dims);
   uint64_t identity = frit_op_identity(op, dtype);
-  frit_node_t *updates =
-      frit_graph_view(graph, node->operands[1], chunks,
-                      frit_graph_splat(graph, dtype, (frit_shape_t){0}, identity));
+  frit_node_t *updates = frit_view_padded(graph, node->operands[1], chunks, identity);
   frit_draft_t draft = draft_scatter(planner, node, target, &updates, &copies);
   frit_buffer_t *buffer = frit_store_mutable(
       planner, frit_graph_splat(graph, dtype, copies, identity), block_for_mutation(planner, node));

@@ -70,8 +70,8 @@ static hash_t hash_node(hashes_t *known, const frit_node_t *node) {
     hash = HASH(hash,
                 hash_nodes(known, node->regions[i]->result_count, node->regions[i]->results, true));
   if (node->elements)
-    hash = hash_bytes(node->elements, (size_t)frit_plan_elements(node->shape, FRIT_ALL_AXES) *
-                                          frit_dtype_size(node->dtype));
+    hash = hash_bytes(node->elements,
+                      (size_t)frit_plan_size(node->shape) * frit_dtype_size(node->dtype));
   return known->nodes[node->id] =
              HASH(node->kind, node->dtype, hash_shape(known, node->shape), node->op, node->axis,
                   node->number, node->scalar, hash_access(known, node->access), hash);
@@ -79,8 +79,8 @@ static hash_t hash_node(hashes_t *known, const frit_node_t *node) {
 
 // Sets the hashes of the outputs' leaves.
 static void hash_stage(hashes_t *known, const frit_stage_t *stage) {
-  for (int i = 0; i < stage->reads.count; i++) {
-    const frit_buffer_t *buffer = stage->reads.items[i].buffer;
+  FRIT_EACH_READ(read, stage) {
+    const frit_buffer_t *buffer = read->buffer;
     if (buffer->constant) known->nodes[buffer->leaf->id] = hash_node(known, buffer->constant);
   }
   const frit_region_t *body = stage->body;

@@ -22,7 +22,7 @@ bool frit_shape_is_tiny(frit_shape_t shape) {
   for (int axis = 0; axis < shape.rank; axis++)
     if (!frit_index_is_constant(shape.dims[axis]) || shape.dims[axis]->number > FRIT_PLAN_TINY_ROW)
       return false;
-  return frit_plan_elements(shape, FRIT_ALL_AXES) <= FRIT_PLAN_TINY;
+  return frit_plan_size(shape) <= FRIT_PLAN_TINY;
 }
 
 frit_buffer_t *frit_buffer_create(frit_planner_t *planner, frit_block_t *block, frit_dtype_t dtype,
@@ -89,10 +89,10 @@ bool frit_formula_read(const frit_plan_t *plan, frit_node_t *node, frit_read_t *
 }
 
 frit_index_t frit_formula_guard(const frit_node_t *node) {
-  if (node->kind != FRIT_NODE_MAP || node->op != FRIT_OP_LE) return NULL;
-  const frit_node_t *zero = node->operands[0], *value = node->operands[1];
-  bool matches = zero->kind == FRIT_NODE_CONSTANT && !zero->scalar &&
-                 value->kind == FRIT_NODE_INDEX && value->dtype == FRIT_I64;
+  if (!frit_node_applies(node, FRIT_OP_LE)) return NULL;
+  const frit_node_t *value = node->operands[1];
+  bool matches = frit_node_is_blank(node->operands[0]) && value->kind == FRIT_NODE_INDEX &&
+                 value->dtype == FRIT_I64;
   return matches ? value->access.at[0] : NULL;
 }
 
@@ -110,14 +110,11 @@ bool frit_read_is_transposed(const frit_plan_t *plan, const frit_read_t *read, i
   frit_index_t across = frit_read_stride(plan, read, other_axis);
   if (along && frit_index_is_constant(along) && along->number >= -1 && along->number <= 4)
     return false;
-  return across && frit_index_equals(across, 1) &&
-         frit_plan_extent(read->access.domain.dims[other_axis]) > 4;
+  return frit_stride_is_one(across) && frit_plan_extent(read->access.domain.dims[other_axis]) > 4;
 }
 
 bool frit_stage_sums_floats(const frit_stage_t *stage) {
-  frit_op_t op;
-  return frit_dtype_is_float(stage->formulas[0]->dtype) && frit_region_is_op(stage->body, &op) &&
-         op == FRIT_OP_ADD;
+  return frit_dtype_is_float(stage->formulas[0]->dtype) && frit_combiner_adds(stage->body);
 }
 
 bool frit_stage_reorders(const frit_stage_t *stage) {
@@ -160,10 +157,8 @@ bool frit_stage_axes_merge(const frit_plan_t *plan, const frit_stage_t *stage, i
   if (((stage->parallel & both) != 0) != ((stage->parallel & both) == both)) return false;
   for (int i = 0; i < stage->indices.count; i++)
     if (stage->indices.items[i]->variables & both) return false;
-  for (int i = 0; i < stage->reads.count; i++) {
-    const frit_read_t *read = &stage->reads.items[i];
+  FRIT_EACH_READ(read, stage)
     if (!runs_on(plan, frit_read_address(plan, read), stage->domain, axis)) return false;
-  }
   for (int i = 0; i < (stage->outputs ? stage->count : 1); i++)
     if (!runs_on(plan, frit_stage_address(plan, stage, i), stage->domain, axis)) return false;
   return true;
@@ -214,6 +209,13 @@ void frit_stage_survey(frit_planner_t *planner, frit_stage_t *stage) {
   for (int i = 0; i < stage->formula_count; i++) survey_node(&survey, stage->formulas[i]);
   for (int i = 0; i < stage->target.rank; i++) survey_data(&survey, stage->target.at[i]);
   for (int i = 0; i < stage->target.guard_count; i++) survey_data(&survey, stage->target.guards[i]);
+}
+
+frit_stage_t frit_stage_of(frit_planner_t *planner, frit_node_t *formula) {
+  frit_stage_t stage = {.formula_count = 1,
+                        .formulas = FRIT_COPY(planner->job, frit_node_t *, &formula, 1)};
+  frit_stage_survey(planner, &stage);
+  return stage;
 }
 
 frit_buffer_t *frit_stage_copied(const frit_plan_t *plan, const frit_stage_t *stage) {

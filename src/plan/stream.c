@@ -21,7 +21,7 @@ static bool is_decoded(const frit_node_t *node, double elements, int steps) {
   if (!steps || !frit_node_decodes(node) ||
       frit_plan_elements(node->shape, node->varies) < elements)
     return false;
-  if (node->kind == FRIT_NODE_MAP && node->op == FRIT_OP_CONVERT &&
+  if (frit_node_applies(node, FRIT_OP_CONVERT) &&
       frit_dtype_size(node->operands[0]->dtype) < frit_dtype_size(node->dtype))
     return true;
   bool shifts = node->kind == FRIT_NODE_MAP &&
@@ -33,7 +33,7 @@ static bool is_decoded(const frit_node_t *node, double elements, int steps) {
 }
 
 bool frit_factor_is_decoded(const frit_node_t *factor, const frit_node_t *other, int kept_rank) {
-  uint64_t rows = (FRIT_AXIS(kept_rank) - 1) & other->varies & ~factor->varies;
+  uint64_t rows = FRIT_AXES(kept_rank) & other->varies & ~factor->varies;
   double elements = frit_plan_elements(factor->shape, factor->varies);
   bool is_weight =
       !factor->region || (factor->kind == FRIT_NODE_VIEW && !factor->operands[0]->region);
@@ -51,16 +51,7 @@ static bool reads_strips(const frit_plan_t *plan, const frit_stage_t *stage,
          frit_index_equals(along, 1) && frit_plan_extent(down) > 2 * stage->lanes &&
          frit_plan_extent(stage->domain.dims[stage->lane_axis]) > stage->lanes &&
          frit_plan_extent(stage->domain.dims[depth]) >= MIN_SWEPT_DEPTH &&
-         frit_plan_elements(read->buffer->shape, FRIT_ALL_AXES) >
-             (double)plan->processor->l1_bytes / 2;
-}
-
-frit_node_t *frit_pack_plainly(frit_planner_t *planner, frit_node_t *formula, bool may_permute) {
-  frit_draft_t pack = frit_draft_map(planner, formula);
-  int order[FRIT_GRAPH_MAX_RANK];
-  frit_draft_permute(planner, &pack, frit_append_axes(order, 0, pack.stage->formulas[0]->varies),
-                     order);
-  return frit_pack_finish(planner, &pack, planner->plan->load, may_permute);
+         frit_plan_size(read->buffer->shape) > (double)plan->processor->l1_bytes / 2;
 }
 
 // The smaller factor is computed once, rather than for each row of the larger.
@@ -79,9 +70,7 @@ static void pack_rows(frit_planner_t *planner, frit_stage_t *stage) {
 void frit_plan_stream(frit_planner_t *planner, frit_stage_t *stage) {
   const frit_processor_t *processor = planner->plan->processor;
   const frit_node_t *term = stage->formulas[0];
-  if (stage->lane_axis < 0 || !stage->reads.count || term->kind != FRIT_NODE_MAP ||
-      term->op != FRIT_OP_MUL)
-    return;
+  if (stage->lane_axis < 0 || !stage->reads.count || !frit_node_applies(term, FRIT_OP_MUL)) return;
   pack_rows(planner, stage);
   const frit_read_t *read = frit_layout_widest_read(stage);
   stage->is_streamed = true;
@@ -104,7 +93,7 @@ void frit_plan_stream(frit_planner_t *planner, frit_stage_t *stage) {
   bool is_narrow = frit_dtype_size(read->buffer->dtype) < frit_dtype_size(term->dtype);
   // A symbol may stand for far more than is assumed.
   frit_index_t elements = frit_shape_elements(planner->graph, read->buffer->shape);
-  if (along && frit_index_equals(along, 1) && (!stage->sweeps || is_narrow) &&
+  if (frit_stride_is_one(along) && (!stage->sweeps || is_narrow) &&
       elements->high > processor->l2_bytes / 16)
     stage->prefetched = read->node;
 }

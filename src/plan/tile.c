@@ -126,7 +126,7 @@ static void describe_traffic(model_t *model) {
       FRIT_PUSH(job, model->traffic, traffic);
     }
     for (int i = 0; i < stage->count; i++) {
-      uint64_t kept = FRIT_AXIS(stage->kept_rank) - 1;
+      uint64_t kept = FRIT_AXES(stage->kept_rank);
       traffic_t traffic =
           touch(model, s, stage->outputs[i], kept, frit_stage_address(model->plan, stage, i));
       traffic.is_cached =
@@ -317,8 +317,7 @@ static void order_grid(frit_dispatch_t *dispatch) {
   int busiest = 0;
   double most = 0;
   for (int s = 0; s < dispatch->stage_count; s++) {
-    double work = frit_plan_elements(dispatch->stages[s]->domain, FRIT_ALL_AXES) *
-                  dispatch->stages[s]->cycles;
+    double work = frit_plan_size(dispatch->stages[s]->domain) * dispatch->stages[s]->cycles;
     if (work <= most || dispatch->stages[s]->is_pack) continue;
     most = work;
     busiest = s;

@@ -175,11 +175,8 @@ static double arrange(frit_planner_t *planner, frit_draft_t *draft) {
   const frit_stage_t *stage = draft->stage;
   frit_layout_refine(planner, draft);
   uint64_t columns = stage->parallel & stage->formulas[1]->varies & ~stage->formulas[0]->varies;
-  uint64_t depth = (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel;
-  int order[FRIT_GRAPH_MAX_RANK], first = frit_append_axes(order, 0, stage->parallel & ~columns);
-  frit_draft_permute(planner, draft,
-                     frit_append_axes(order, frit_append_axes(order, first, columns), depth),
-                     order);
+  frit_draft_order(planner, draft, FRIT_ORDER(stage->parallel & ~columns, columns, FRIT_ALL_AXES));
+  int first = stage->kept_rank - __builtin_popcountll(columns);
   frit_draft_flatten(planner, draft, first, stage->kept_rank - first);
   for (int last = stage->domain.rank - 1;
        last > stage->kept_rank && stage->domain.dims[last]->high < NIBBLES; last--)
@@ -206,8 +203,8 @@ frit_node_t *frit_plan_weight_stream(frit_planner_t *planner, frit_node_t *rows,
       frit_plan_elements(stage->domain, stage->parallel & ~factors[1]->varies) > FRIT_FEW_ROWS ||
       arrange(planner, &draft) < 2 * panel)
     return NULL;
-  frit_stage_t alone = {.domain = stage->domain, .formula_count = 1, .formulas = &factors[1]};
-  frit_stage_survey(planner, &alone);
+  frit_stage_t alone = frit_stage_of(planner, factors[1]);
+  alone.domain = stage->domain;
   if (alone.operations > MAX_OPERATIONS ||
       frit_stage_block(planner, &alone, plan->load) != plan->load)
     return NULL;
