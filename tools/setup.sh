@@ -31,6 +31,8 @@ test      gcc-aarch64-linux-gnu    true
 test      libc6-dev-arm64-cross    true
 test      gcc-riscv64-linux-gnu    true
 test      libc6-dev-riscv64-cross  true
+fuzz      clang-19                 clang-19 --version
+fuzz      libclang-rt-19-dev       true
 lint      clang-format-14          clang-format-14 --version
 lint      clang-tidy-14            clang-tidy-14 --version
 python    python3-venv             python3 -m ensurepip --version

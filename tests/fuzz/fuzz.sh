@@ -3,7 +3,7 @@
 #
 #   tests/fuzz/fuzz.sh SECONDS [text|bytecode|export|module|npy|safetensors|literal]...
 #
-# It needs clang-19, and a usual build in build/ to make seeds with. Corpora and findings stay in
+# It needs a usual build in build/ to make seeds with. Corpora and findings stay in
 # build/fuzz. To repeat a finding: build/fuzz/fuzz_parsers --parser=NAME FILE
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -12,6 +12,7 @@ shift
 (($#)) || set -- text bytecode export module npy safetensors literal
 work=build/fuzz
 export FRIT_CACHE=off
+tools/setup.sh fuzz
 
 # Empty lists are NULL + 0, which C11 leaves undefined but no compiler treats so.
 flags='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=pointer-overflow'
