@@ -9,6 +9,11 @@
 // one size of element gives the same place.
 frit_value_t frit_gpu_work(frit_scope_t *scope, frit_dtype_t dtype, int64_t count);
 
+// The same place, without the values that were computed there.
+static inline frit_point_t frit_point_anew(const frit_point_t *point) {
+  return frit_point_moved(point, 0, point->at[0]);
+}
+
 // gpu_deal.c
 
 // The points of a box along some axes, numbered so that they can be dealt out to threads. An item
@@ -19,6 +24,7 @@ typedef struct frit_deal {
   int lanes, turned_axis;  // that of the square's other side, or -1
   frit_value_t count;      // of items, including those that a last tile lacks
   int64_t known;           // the same, or 0 if it depends on a symbol
+  frit_value_t has_item;   // in a thread's loop over them, unless it always has
 } frit_deal_t;
 
 frit_deal_t frit_deal(const frit_point_t *point, const frit_box_t *box, uint64_t axes);
@@ -26,9 +32,9 @@ frit_deal_t frit_deal(const frit_point_t *point, const frit_box_t *box, uint64_t
 // it does not and `clamps`, the point is at another that it has.
 frit_value_t frit_deal_move(const frit_deal_t *deal, frit_point_t *point, frit_value_t item,
                             bool clamps);
-// Has each thread visit its share of the items along the stage's parallel axes.
-void frit_deal_out(const frit_point_t *origin, const frit_box_t *box,
-                   void (*visit)(const frit_deal_t *deal, frit_point_t *point));
+// Between these two, the point is at each of the thread's items along the stage's parallel axes.
+frit_deal_t frit_deal_begin(frit_point_t *point, const frit_box_t *box);
+void frit_deal_end(const frit_deal_t *deal, frit_loop_t *loop);
 // The place of an element in an array.
 frit_value_t frit_gpu_place(frit_loop_t *loop, frit_value_t array, frit_dtype_t dtype,
                             frit_value_t position);
@@ -38,9 +44,7 @@ frit_value_t frit_gpu_exchange(frit_scope_t *scope, frit_value_t value, int dist
 // One for each kind of stage.
 void frit_gpu_map(frit_point_t *origin, const frit_box_t *box);
 void frit_gpu_reduce(frit_point_t *origin, const frit_box_t *box);
-void frit_gpu_contract(frit_point_t *origin, const frit_box_t *box,
-                       const frit_dispatch_t *dispatch);
-
+void frit_gpu_contract(frit_point_t *origin, const frit_box_t *box);
 void frit_gpu_scan(frit_point_t *origin, const frit_box_t *box);
 void frit_gpu_scatter(frit_point_t *origin, const frit_box_t *box);
 void frit_gpu_sort(frit_point_t *origin, const frit_box_t *box);

@@ -19,15 +19,6 @@ static frit_value_t real(frit_loop_t *loop, double value) {
   return frit_loop_constant(loop, FRIT_F32, frit_scalar_from_double(FRIT_F32, value));
 }
 
-static frit_value_t over_lanes(frit_loop_t *loop, frit_op_t op, frit_value_t vector) {
-  frit_value_t all = NULL;
-  for (int lane = 0; lane < frit_loop_type_of(vector).lanes; lane++) {
-    frit_value_t one = frit_loop_shuffle(loop, vector, vector, 1, &lane);
-    all = all ? frit_loop_binary(loop, op, all, one) : one;
-  }
-  return all;
-}
-
 static frit_value_t over_row(const frit_product_t *product, frit_op_t op, frit_value_t value) {
   frit_loop_t *loop = product->corner.scope->loop;
   for (int distance = 1; distance < product->across; distance *= 2)
@@ -69,7 +60,7 @@ static void weigh_row(attention_t *attention, int row, frit_value_t *products) {
                *total = &state[attention->rows + row];
   for (int g = 0; g < groups; g++) {
     products[g] = score(p, row, g, products[g]);
-    greatest = APPLY(MAX, greatest, over_lanes(loop, FRIT_OP_MAX, products[g]));
+    greatest = APPLY(MAX, greatest, frit_loop_fold(loop, FRIT_OP_MAX, products[g]));
   }
   greatest = over_row(p, FRIT_OP_MAX, greatest);
   frit_value_t shift =
@@ -79,7 +70,7 @@ static void weigh_row(attention_t *attention, int row, frit_value_t *products) {
   *total = APPLY(MUL, *total, scale);
   for (int g = 0; g < groups; g++) {
     frit_value_t weights = frit_loop_unary(loop, FRIT_OP_EXP, APPLY(SUB, products[g], shift));
-    *total = APPLY(ADD, *total, over_lanes(loop, FRIT_OP_ADD, weights));
+    *total = APPLY(ADD, *total, frit_loop_fold(loop, FRIT_OP_ADD, weights));
     frit_product_put(&attention->values, frit_product_position(p, 0, row),
                      frit_product_position(p, 1, g), weights);
   }
@@ -87,7 +78,7 @@ static void weigh_row(attention_t *attention, int row, frit_value_t *products) {
     state[i] = APPLY(MUL, state[i], scale);
 }
 
-static void attend(frit_product_t product, const frit_dispatch_t *dispatch) {
+static void attend(frit_product_t product) {
   frit_scope_t *scope = product.corner.scope;
   frit_loop_t *loop = scope->loop;
   const frit_stage_t *stage = product.corner.stage;
@@ -127,11 +118,10 @@ static void attend(frit_product_t product, const frit_dispatch_t *dispatch) {
     frit_value_t scale = APPLY(DIV, real(loop, 1), total);
     for (int g = 0; g < values->factors[1].groups; g++, i++) sums[i] = APPLY(MUL, sums[i], scale);
   }
-  frit_product_finish(values, dispatch, sums);
+  frit_product_finish(values, sums);
 }
 
-void frit_gpu_contract(frit_point_t *origin, const frit_box_t *box,
-                       const frit_dispatch_t *dispatch) {
+void frit_gpu_contract(frit_point_t *origin, const frit_box_t *box) {
   const frit_stage_t *stage = origin->stage;
   int row = stage->kept_rank - 2;
   frit_product_t product = {
@@ -142,12 +132,12 @@ void frit_gpu_contract(frit_point_t *origin, const frit_box_t *box,
        {stage->formulas[1], row + 1, stage->panel, box->ranges[row + 1].origin}}};
   for (int axis = 0; axis < row; axis++) product.corner.at[axis].origin = box->ranges[axis].origin;
   if (stage->scores) {
-    attend(product, dispatch);
+    attend(product);
     return;
   }
   frit_product_prepare(&product, 0);
   frit_value_t *sums = frit_product_zeros(&product);
   frit_product_add(&product, frit_scope_integer(origin->scope, 0), frit_product_slices(&product),
                    sums);
-  frit_product_finish(&product, dispatch, sums);
+  frit_product_finish(&product, sums);
 }

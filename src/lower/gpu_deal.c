@@ -8,8 +8,8 @@ static int step_along(const frit_deal_t *deal, const frit_stage_t *stage, int ax
 
 static frit_value_t items_along(frit_scope_t *scope, frit_range_t range, int step) {
   if (range.usual) return INTEGER(range.usual / step);
-  return frit_loop_binary(scope->loop, FRIT_OP_SHR_LOGICAL, range.count,
-                          INTEGER(__builtin_ctz((unsigned)step)));
+  frit_loop_t *loop = scope->loop;
+  return APPLY(SHR_LOGICAL, range.count, INTEGER(__builtin_ctz((unsigned)step)));
 }
 
 frit_deal_t frit_deal(const frit_point_t *point, const frit_box_t *box, uint64_t axes) {
@@ -61,21 +61,21 @@ frit_value_t frit_deal_move(const frit_deal_t *deal, frit_point_t *point, frit_v
   return is_valid;
 }
 
-void frit_deal_out(const frit_point_t *origin, const frit_box_t *box,
-                   void (*visit)(const frit_deal_t *deal, frit_point_t *point)) {
-  frit_scope_t *scope = origin->scope;
+frit_deal_t frit_deal_begin(frit_point_t *point, const frit_box_t *box) {
+  frit_scope_t *scope = point->scope;
   frit_loop_t *loop = scope->loop;
-  frit_deal_t deal = frit_deal(origin, box, origin->stage->parallel);
-  frit_value_t item =
-      APPLY(ADD, frit_loop_begin_for(loop, INTEGER(0), deal.count, scope->threads, 0, NULL),
-            scope->thread);
-  frit_point_t point = frit_point_moved(origin, 0, origin->at[0]);
-  frit_value_t is_valid = frit_deal_move(&deal, &point, item, false);
+  frit_deal_t deal = frit_deal(point, box, point->stage->parallel);
+  frit_value_t first = frit_loop_begin_for(loop, INTEGER(0), deal.count, scope->threads, 0, NULL);
+  frit_value_t item = APPLY(ADD, first, scope->thread);
+  deal.has_item = frit_deal_move(&deal, point, item, false);
   if (!deal.known || deal.known % scope->threads)
-    is_valid = frit_mask_and(loop, is_valid, APPLY(LT, item, deal.count));
-  if (is_valid) frit_loop_begin_if(loop, is_valid);
-  visit(&deal, &point);
-  if (is_valid) frit_loop_end_if(loop, 0, NULL);
+    deal.has_item = frit_mask_and(loop, deal.has_item, APPLY(LT, item, deal.count));
+  if (deal.has_item) frit_loop_begin_if(loop, deal.has_item);
+  return deal;
+}
+
+void frit_deal_end(const frit_deal_t *deal, frit_loop_t *loop) {
+  if (deal->has_item) frit_loop_end_if(loop, 0, NULL);
   frit_loop_end_for(loop, NULL);
 }
 

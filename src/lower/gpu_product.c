@@ -167,9 +167,10 @@ static frit_value_t slices_along_last(const frit_product_t *p) {
 }
 
 frit_value_t frit_product_slices(const frit_product_t *p) {
+  frit_loop_t *loop = p->corner.scope->loop;
   frit_value_t slices = slices_along_last(p);
   for (int axis = p->first_axis; axis < p->depth_axis; axis++)
-    slices = frit_loop_binary(p->corner.scope->loop, FRIT_OP_MUL, slices, size_along(p, axis));
+    slices = APPLY(MUL, slices, size_along(p, axis));
   return slices;
 }
 
@@ -249,8 +250,8 @@ static void fetch(const frit_product_t *p, frit_value_t number, frit_value_t *ou
 static frit_value_t shared_place(const frit_product_t *p, frit_value_t shared,
                                  frit_value_t position, int offset) {
   frit_loop_t *loop = p->corner.scope->loop;
-  return frit_loop_offset(loop, frit_gpu_place(loop, shared, p->held, position),
-                          frit_loop_i64(loop, offset * (int64_t)frit_dtype_size(p->held)));
+  return PAST(frit_gpu_place(loop, shared, p->held, position),
+              offset * (int64_t)frit_dtype_size(p->held));
 }
 
 static void store(const frit_product_t *p, const frit_factor_t *factor, frit_value_t shared,
@@ -370,8 +371,9 @@ frit_value_t frit_product_position(const frit_product_t *p, int factor, int numb
   return APPLY(ADD, side->own, INTEGER(number / width * side->spacing + number % width));
 }
 
-static void follow(frit_point_t *point, const frit_dispatch_t *dispatch, frit_value_t sum) {
+static void follow(frit_point_t *point, frit_value_t sum) {
   frit_loop_t *loop = point->scope->loop;
+  const frit_dispatch_t *dispatch = &frit_step_owner(point->stage->step)->dispatch;
   frit_value_t values[FRIT_PLAN_MAX_STAGES] = {sum};
   for (int s = 1; s < dispatch->stage_count; s++) {
     const frit_stage_t *stage = point->stage = dispatch->stages[s];
@@ -388,8 +390,7 @@ static void follow(frit_point_t *point, const frit_dispatch_t *dispatch, frit_va
 }
 
 // Rows are a loop, so that a long epilogue is written only once for each group of columns.
-void frit_product_finish(const frit_product_t *p, const frit_dispatch_t *dispatch,
-                         const frit_value_t *sums) {
+void frit_product_finish(const frit_product_t *p, const frit_value_t *sums) {
   BEGIN(p);
   const frit_factor_t *a = &p->factors[0], *b = &p->factors[1];
   frit_value_t *queue = FRIT_COPY(scope->job, frit_value_t, sums, p->sum_count);
@@ -412,7 +413,7 @@ void frit_product_finish(const frit_product_t *p, const frit_dispatch_t *dispatc
       point = frit_point_widened(
           &point, b->axis, b->width,
           is_multiple(p, b->axis, b->width) ? NULL : APPLY(SUB, size_along(p, b->axis), column));
-    follow(&point, dispatch, queue[g]);
+    follow(&point, queue[g]);
     frit_loop_end_if(loop, 0, NULL);
   }
   for (int i = 0; i + b->groups < p->sum_count; i++) queue[i] = queue[i + b->groups];

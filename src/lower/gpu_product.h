@@ -46,7 +46,6 @@ frit_value_t frit_product_position(const frit_product_t *product, int factor, in
 void frit_product_put(const frit_product_t *product, frit_value_t row, frit_value_t depth,
                       frit_value_t vector);
 // Gives the sums to the stages that follow the contraction, and writes what is needed.
-void frit_product_finish(const frit_product_t *product, const frit_dispatch_t *dispatch,
-                         const frit_value_t *sums);
+void frit_product_finish(const frit_product_t *product, const frit_value_t *sums);
 
 #endif  // FRIT_LOWER_GPU_PRODUCT_H

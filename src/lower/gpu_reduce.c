@@ -51,7 +51,7 @@ static team_t begin_results(const frit_point_t *origin, const frit_box_t *box) {
     team.has_result = APPLY(LT, item, team.results.count);
     item = APPLY(MIN, item, APPLY(SUB, team.results.count, INTEGER(1)));
   }
-  team.point = frit_point_moved(origin, 0, origin->at[0]);
+  team.point = frit_point_anew(origin);
   team.has_result =
       frit_mask_and(loop, team.has_result, frit_deal_move(&team.results, &team.point, item, true));
   return team;
@@ -60,7 +60,8 @@ static team_t begin_results(const frit_point_t *origin, const frit_box_t *box) {
 // Combines a member's terms from `start` to below `end` into `values`.
 static void take_terms(const team_t *team, const frit_point_t *result, frit_value_t start,
                        frit_value_t end, frit_value_t *values) {
-  frit_loop_t *loop = result->scope->loop;
+  frit_scope_t *scope = result->scope;
+  frit_loop_t *loop = scope->loop;
   // With the same bounds for all, the loop can be unrolled.
   bool is_even = team->terms.known && team->terms.known % team->size == 0;
   int64_t each = is_even ? team->terms.known / team->size : 1;
@@ -69,9 +70,8 @@ static void take_terms(const team_t *team, const frit_point_t *result, frit_valu
                                           end, step, result->stage->count, values);
   if (is_even) item = APPLY(ADD, item, team->member);
   for (int done = 0; done < step; done += team->size) {
-    frit_point_t point = frit_point_moved(result, 0, result->at[0]);
-    frit_deal_move(&team->terms, &point, APPLY(ADD, item, frit_scope_integer(result->scope, done)),
-                   false);
+    frit_point_t point = frit_point_anew(result);
+    frit_deal_move(&team->terms, &point, APPLY(ADD, item, INTEGER(done)), false);
     frit_reduce_accumulate(&point, values);
   }
   frit_loop_end_for(loop, values);

@@ -3,19 +3,17 @@
 #include "loop/gpu.h"
 #include "lower/gpu.h"
 
-static void scatter_in_order(const frit_deal_t *deal, frit_point_t *point) {
+static void scatter_in_order(frit_point_t *point, const frit_box_t *box) {
   frit_scope_t *scope = point->scope;
   const frit_stage_t *stage = point->stage;
-  frit_deal_t rest =
-      frit_deal(point, &deal->box, (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel);
+  frit_deal_t rest = frit_deal(point, box, (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel);
   frit_deal_move(&rest, point, frit_loop_begin_for(scope->loop, INTEGER(0), rest.count, 1, 0, NULL),
                  false);
   frit_scatter_point(point);
   frit_loop_end_for(scope->loop, NULL);
 }
 
-static void scatter_atomically(const frit_deal_t *deal, frit_point_t *point) {
-  (void)deal;
+static void scatter_atomically(frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
   frit_op_t op;
   frit_region_is_op(stage->body, &op);
@@ -36,8 +34,7 @@ static frit_value_t key_at(const frit_point_t *point, frit_value_t position) {
   return frit_point_value(&there, point->stage->formulas[point->stage->count]);
 }
 
-static void scatter_group(const frit_deal_t *deal, frit_point_t *point) {
-  (void)deal;
+static void scatter_group(frit_point_t *point) {
   frit_scope_t *scope = point->scope;
   frit_loop_t *loop = scope->loop;
   const frit_stage_t *stage = point->stage;
@@ -71,9 +68,12 @@ static void scatter_group(const frit_deal_t *deal, frit_point_t *point) {
 }
 
 void frit_gpu_scatter(frit_point_t *origin, const frit_box_t *box) {
-  const frit_stage_t *stage = origin->stage;
-  frit_deal_out(origin, box,
-                stage->is_atomic    ? scatter_atomically
-                : stage->is_grouped ? scatter_group
-                                    : scatter_in_order);
+  frit_deal_t deal = frit_deal_begin(origin, box);
+  if (origin->stage->is_atomic)
+    scatter_atomically(origin);
+  else if (origin->stage->is_grouped)
+    scatter_group(origin);
+  else
+    scatter_in_order(origin, &deal.box);
+  frit_deal_end(&deal, origin->scope->loop);
 }

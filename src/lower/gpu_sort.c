@@ -16,11 +16,15 @@ static frit_value_t shared_place(const source_t *source, int input, frit_value_t
                         APPLY(ADD, source->first, position));
 }
 
+static frit_point_t point_at(const source_t *source, frit_value_t position) {
+  return frit_point_moved(&source->row, source->row.stage->ordered_axis,
+                          (frit_coordinate_t){NULL, position});
+}
+
 static frit_value_t *element(const source_t *source, frit_value_t position) {
   const frit_stage_t *stage = source->row.stage;
   frit_scope_t *scope = source->row.scope;
-  frit_point_t point =
-      frit_point_moved(&source->row, stage->ordered_axis, (frit_coordinate_t){NULL, position});
+  frit_point_t point = point_at(source, position);
   if (!source->arrays) return frit_point_values(&point, 0, 1);
   frit_value_t *values = FRIT_NEW(scope->job, frit_value_t, stage->count);
   for (int i = 0; i < stage->count; i++)
@@ -30,7 +34,7 @@ static frit_value_t *element(const source_t *source, frit_value_t position) {
 }
 
 static frit_value_t precedes(const source_t *source, const frit_value_t *a, const frit_value_t *b) {
-  frit_point_t point = frit_point_moved(&source->row, 0, source->row.at[0]);
+  frit_point_t point = frit_point_anew(&source->row);
   frit_value_t *arguments = FRIT_NEW(point.scope->job, frit_value_t, 2 * point.stage->count);
   for (int i = 0; i < 2 * point.stage->count; i++) arguments[i] = (i % 2 ? b : a)[i / 2];
   frit_node_t *order = point.stage->body->results[0];
@@ -108,8 +112,7 @@ static void end_positions(frit_loop_t *loop) {
 static void write_outputs(const source_t *source, frit_value_t position,
                           const frit_value_t *values) {
   const frit_stage_t *stage = source->row.stage;
-  frit_point_t point =
-      frit_point_moved(&source->row, stage->ordered_axis, (frit_coordinate_t){NULL, position});
+  frit_point_t point = point_at(source, position);
   for (int i = 0; i < stage->count; i++)
     if (stage->outputs[i]->home != FRIT_HOME_NOWHERE) frit_point_write(&point, i, values[i]);
 }

@@ -17,16 +17,15 @@ static frit_value_t load(frit_host_t *host, frit_dtype_t dtype, frit_value_t pla
   frit_loop_t *loop = host->scope.loop;
   if (is_remote(host)) {
     frit_value_t local = frit_loop_local(loop, sizeof(uint64_t));
-    transfer(host, FRIT_COMMAND_DOWNLOAD, local, place,
-             frit_loop_i64(loop, (int64_t)frit_dtype_size(dtype)));
+    transfer(host, FRIT_COMMAND_DOWNLOAD, local, place, I64((int64_t)frit_dtype_size(dtype)));
     place = local;
   }
   return frit_loop_load(loop, (frit_loop_type_t){dtype, 1}, place, NULL, NULL);
 }
 
 frit_value_t frit_host_slot(frit_host_t *host, frit_value_t array, int number) {
-  return frit_loop_offset(host->scope.loop, array,
-                          frit_loop_i64(host->scope.loop, 8 * (int64_t)number));
+  frit_loop_t *loop = host->scope.loop;
+  return PAST(array, 8 * (int64_t)number);
 }
 
 static frit_value_t read_slot(frit_host_t *host, frit_loop_type_t type, frit_value_t array,
@@ -101,8 +100,7 @@ int frit_element_count(const frit_buffer_t *tiny) {
 
 static frit_value_t element_place(frit_host_t *host, frit_buffer_t *buffer, int address) {
   frit_loop_t *loop = host->scope.loop;
-  return frit_loop_offset(loop, frit_host_home(host, buffer),
-                          frit_loop_i64(loop, address * (int64_t)frit_dtype_size(buffer->dtype)));
+  return PAST(frit_host_home(host, buffer), address * (int64_t)frit_dtype_size(buffer->dtype));
 }
 
 static frit_value_t is_first_thread(const frit_scope_t *scope) {
@@ -235,22 +233,21 @@ void frit_host_copy_home(frit_host_t *host, frit_buffer_t *buffer, frit_value_t 
   frit_loop_t *loop = scope->loop;
   size_t size = frit_dtype_size(buffer->dtype);
   frit_value_t count = frit_scope_size(scope, frit_shape_elements(scope->graph, buffer->shape));
-  frit_value_t to = frit_host_home(host, buffer), each = frit_loop_i64(loop, (int64_t)size);
+  frit_value_t to = frit_host_home(host, buffer), each = I64((int64_t)size);
   if (is_remote(host)) {
-    transfer(host, FRIT_COMMAND_COPY, to, from, frit_loop_binary(loop, FRIT_OP_MUL, count, each));
+    transfer(host, FRIT_COMMAND_COPY, to, from, APPLY(MUL, count, each));
     return;
   }
   frit_loop_type_t type = {frit_dtype_integer(size, false),
                            host->callee ? 1 : scope->plan->processor->vector_bytes / (int)size};
-  frit_value_t first =
-      host->callee ? frit_loop_convert(loop, scope->thread, FRIT_I64) : frit_loop_i64(loop, 0);
+  frit_value_t first = host->callee ? frit_loop_convert(loop, scope->thread, FRIT_I64) : I64(0);
   if (host->callee) frit_loop_barrier(loop);
   frit_value_t done =
       frit_loop_begin_for(loop, first, count, host->callee ? scope->threads : type.lanes, 0, NULL);
   frit_point_t origin = frit_point_origin(scope, NULL);
-  frit_value_t left = host->callee ? NULL : frit_loop_binary(loop, FRIT_OP_SUB, count, done);
+  frit_value_t left = host->callee ? NULL : APPLY(SUB, count, done);
   frit_value_t mask = frit_point_widened(&origin, 0, type.lanes, left).mask;
-  frit_value_t bytes = frit_loop_binary(loop, FRIT_OP_MUL, done, each);
+  frit_value_t bytes = APPLY(MUL, done, each);
   frit_loop_store(loop, frit_loop_load(loop, type, frit_loop_offset(loop, from, bytes), NULL, mask),
                   frit_loop_offset(loop, to, bytes), NULL, mask);
   frit_loop_end_for(loop, NULL);

@@ -35,7 +35,7 @@ static void copy_donated(frit_host_t *host, const frit_step_t *step) {
       NULL);
   frit_value_t to =
       frit_loop_read(loop, FRIT_LOOP_I64, frit_host_slot(host, host->results, result), NULL, NULL);
-  frit_loop_begin_if(loop, frit_loop_binary(loop, FRIT_OP_NE, from, to));
+  frit_loop_begin_if(loop, APPLY(NE, from, to));
   frit_host_launch(host, step);
   frit_loop_end_if(loop, 0, NULL);
   host->running.count = 0;
@@ -84,8 +84,7 @@ static void end_carry(frit_host_t *host, const frit_carry_t *carry, frit_value_t
   if (carry->current->home != FRIT_HOME_CARRY) frit_host_define(host, carry->final, values);
   if (!carry->spare) return;
   // After an odd number of turns the result is in the spare buffer.
-  frit_value_t parity =
-      frit_loop_binary(loop, FRIT_OP_AND, turns, frit_loop_constant(loop, FRIT_I32, 1));
+  frit_value_t parity = APPLY(AND, turns, frit_loop_constant(loop, FRIT_I32, 1));
   frit_loop_begin_if(loop, frit_loop_convert(loop, parity, FRIT_I1));
   frit_host_copy_home(host, carry->final, values[0]);
   frit_loop_end_if(loop, 0, NULL);
@@ -115,11 +114,10 @@ frit_value_t frit_host_loop(frit_host_t *host, const frit_step_t *step, int64_t 
   for (int i = 0; i < step->carries.count; i++) enter_turn(host, &carries[i], values + first[i]);
   lower_block(host, step->blocks.items[0]);
   frit_host_fetch(host, step->selector, &goes_on);
-  if (turns)
-    goes_on = frit_mask_and(loop, goes_on, frit_loop_binary(loop, FRIT_OP_NE, values[0], most));
+  if (turns) goes_on = frit_mask_and(loop, goes_on, APPLY(NE, values[0], most));
   frit_loop_test_while(loop, goes_on);
   lower_block(host, step->blocks.items[1]);
-  values[0] = frit_loop_binary(loop, FRIT_OP_ADD, values[0], frit_loop_constant(loop, FRIT_I32, 1));
+  values[0] = APPLY(ADD, values[0], frit_loop_constant(loop, FRIT_I32, 1));
   for (int i = 0; i < step->carries.count; i++) {
     if (carries[i].current->home != FRIT_HOME_CARRY)
       frit_host_fetch(host, carries[i].next, values + first[i]);
@@ -132,7 +130,7 @@ frit_value_t frit_host_loop(frit_host_t *host, const frit_step_t *step, int64_t 
   hold_bounds(host, step->blocks.items[0], false);
   for (int i = 0; i < step->carries.count; i++)
     end_carry(host, &carries[i], values[0], values + first[i]);
-  return frit_loop_binary(loop, FRIT_OP_EQ, values[0], most);
+  return APPLY(EQ, values[0], most);
 }
 
 static void lower_case(frit_host_t *host, const frit_step_t *step) {
@@ -140,11 +138,10 @@ static void lower_case(frit_host_t *host, const frit_step_t *step) {
   frit_value_t selector = NULL;
   frit_host_fetch(host, step->selector, &selector);
   // As unsigned, a negative number is out of range too.
-  selector = frit_loop_binary(loop, FRIT_OP_MIN, frit_loop_bitcast(loop, selector, FRIT_U32),
-                              frit_loop_constant(loop, FRIT_U32, (uint64_t)step->blocks.count - 1));
+  selector = APPLY(MIN, frit_loop_bitcast(loop, selector, FRIT_U32),
+                   frit_loop_constant(loop, FRIT_U32, (uint64_t)step->blocks.count - 1));
   for (int i = 0; i < step->blocks.count; i++) {
-    frit_loop_begin_if(loop, frit_loop_binary(loop, FRIT_OP_EQ, selector,
-                                              frit_loop_constant(loop, FRIT_U32, (uint64_t)i)));
+    frit_loop_begin_if(loop, APPLY(EQ, selector, frit_loop_constant(loop, FRIT_U32, (uint64_t)i)));
     lower_block(host, step->blocks.items[i]);
     frit_loop_end_if(loop, 0, NULL);
   }
@@ -229,18 +226,16 @@ static frit_loop_function_t *lower_measure(frit_host_t *host) {
   frit_loop_t *loop = host->scope.loop;
   const frit_graph_function_t *function = host->scope.plan->function;
   frit_host_begin(host, "measure", true);
-  frit_value_t failed = frit_loop_i64(loop, 0);
+  frit_value_t failed = I64(0);
   for (int i = function->requirements.count - 1; i >= 0;
        i--) {  // so that the first has the last word
     const frit_requirement_t *requirement = &function->requirements.items[i];
-    frit_value_t fails =
-        frit_loop_binary(loop, FRIT_OP_LT, frit_scope_size(&host->scope, requirement->condition),
-                         frit_loop_i64(loop, 0));
+    frit_value_t fails = APPLY(LT, frit_scope_size(&host->scope, requirement->condition), I64(0));
     frit_loop_begin_if(loop, fails);
     for (int j = 0; j < requirement->shown_count; j++)
       report_size(host, FRIT_SIZE_SHOWN + j, requirement->shown[j]);
     frit_loop_end_if(loop, 0, NULL);
-    failed = frit_loop_select(loop, fails, frit_loop_i64(loop, i + 1), failed);
+    failed = frit_loop_select(loop, fails, I64(i + 1), failed);
   }
   report_size(host, FRIT_SIZE_WORKSPACE, host->scope.plan->workspace_bytes);
   report_size(host, FRIT_SIZE_SCRATCH, host->scratch_bytes);

@@ -92,8 +92,8 @@ void frit_callee_launch(frit_callee_t *callee, int dispatch, frit_index_t tiles,
     frit_loop_launch(loop, kernel, dispatch, count, arguments + LEADING);
     return;
   }
-  arguments[0] = frit_loop_i64(loop, frit_loop_kernel_number(kernel));
-  arguments[1] = frit_loop_i64(loop, dispatch);
+  arguments[0] = I64(frit_loop_kernel_number(kernel));
+  arguments[1] = I64(dispatch);
   arguments[2] = count;
   frit_loop_command(loop, waits ? FRIT_COMMAND_LAUNCH : FRIT_COMMAND_LAUNCH_BESIDE,
                     LEADING + callee->imports.count, arguments);

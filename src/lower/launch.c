@@ -76,13 +76,12 @@ int frit_host_describe(frit_host_t *host, frit_lowered_dispatch_t dispatch) {
 // In a resident loop, the one workgroup takes the tiles in turn.
 static void run_inline(frit_host_t *host, const frit_dispatch_t *dispatch) {
   frit_scope_t *scope = &host->scope;
-  frit_loop_barrier(scope->loop);
-  frit_value_t tile = frit_loop_begin_for(
-      scope->loop, frit_loop_i64(scope->loop, 0),
-      frit_scope_size(scope, frit_dispatch_tiles(scope->graph, dispatch)), 1, 0, NULL);
-  frit_lower_tile(scope, dispatch, tile, NULL);
-  frit_loop_barrier(scope->loop);
-  frit_loop_end_for(scope->loop, NULL);
+  frit_loop_t *loop = scope->loop;
+  frit_loop_barrier(loop);
+  frit_value_t tiles = frit_scope_size(scope, frit_dispatch_tiles(scope->graph, dispatch));
+  frit_lower_tile(scope, dispatch, frit_loop_begin_for(loop, I64(0), tiles, 1, 0, NULL), NULL);
+  frit_loop_barrier(loop);
+  frit_loop_end_for(loop, NULL);
 }
 
 void frit_host_launch(frit_host_t *host, const frit_step_t *step) {

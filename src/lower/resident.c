@@ -6,6 +6,8 @@
 #include "loop/gpu.h"
 #include "lower/host.h"
 
+enum { OPERATIONS_PER_TURN = 64 };  // the longest math functions have loops too
+
 typedef struct needs {
   int threads;
   double turns;  // of all the loops in a thread's code, at most
@@ -13,16 +15,14 @@ typedef struct needs {
 
 static void add_needs(const frit_plan_t *plan, const frit_step_t *step, needs_t *needs) {
   const frit_dispatch_t *dispatch = &step->dispatch;
-  needs->threads =
-      FRIT_MAX(needs->threads, step->origin && step->origin->is_unrolled ? 0 : dispatch->threads);
+  if (step->origin && !step->origin->is_unrolled)
+    needs->threads = FRIT_MAX(needs->threads, dispatch->threads);
   for (int s = 0; s < dispatch->stage_count; s++) {
     const frit_stage_t *stage = dispatch->stages[s];
     double tiles = frit_plan_extent(frit_dispatch_tiles(plan->graph, dispatch));
     double items = tiles + frit_plan_elements(stage->domain, stage->parallel) / FRIT_LOOP_WARP;
-    // Math functions have loops too, but only the longest of them.
-    needs->turns +=
-        stage->operations / 4.0 *
-        (stage->is_unrolled ? frit_plan_elements(stage->domain, FRIT_ALL_AXES) / 16 : items / 16);
+    double copies = stage->is_unrolled ? frit_plan_elements(stage->domain, FRIT_ALL_AXES) : items;
+    needs->turns += copies * stage->operations / OPERATIONS_PER_TURN;
     if (!stage->is_unrolled)
       needs->turns += items * (2 + frit_plan_elements(stage->domain, ~stage->parallel));
   }

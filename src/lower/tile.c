@@ -44,31 +44,28 @@ frit_value_t frit_gpu_work(frit_scope_t *scope, frit_dtype_t dtype, int64_t coun
     }
   }
   start = (start + FRIT_LOOP_GPU_ALIGNMENT - 1) & -FRIT_LOOP_GPU_ALIGNMENT;
-  return frit_loop_offset(scope->loop, frit_loop_shared(scope->loop, (int)size, start + count),
-                          frit_loop_i64(scope->loop, start * size));
+  frit_loop_t *loop = scope->loop;
+  return PAST(frit_loop_shared(loop, (int)size, start + count), start * size);
 }
 
 static frit_value_t tile_pointer(frit_scope_t *scope, frit_buffer_t *buffer) {
   tile_t *tile = (tile_t *)scope;
   if (buffer->home != FRIT_HOME_SCRATCH) return tile->outer->pointer(tile->outer, buffer);
+  frit_loop_t *loop = scope->loop;
   const frit_dispatch_t *dispatch = tile->dispatch;
   int place = 0, size = (int)frit_dtype_size(buffer->dtype);
   while (dispatch->stages[place] != buffer->producer) place++;
-  frit_value_t pointer = frit_loop_offset(
-      scope->loop,
-      scope->thread ? frit_loop_shared(scope->loop, size, shared_end(scope, buffer))
-                    : tile->scratch,
-      frit_scope_size(scope, buffer->offset));
-  for (int g = 0; g < dispatch->rank; g++) {
+  frit_value_t pointer =
+      scope->thread ? frit_loop_shared(loop, size, shared_end(scope, buffer)) : tile->scratch;
+  pointer = frit_loop_offset(loop, pointer, frit_scope_size(scope, buffer->offset));
+  for (int g = 0; g < dispatch->rank; g++) {  // back from the tile's part to element 0
     int axis = dispatch->grid[g].shares[place].axis;
     if (axis < 0) continue;
     frit_shape_t inner = {buffer->held.rank - axis - 1, buffer->held.dims + axis + 1};
     frit_index_t back =
         frit_index_affine(scope->graph, frit_shape_elements(scope->graph, inner), -size, 0);
-    pointer =
-        frit_loop_offset(scope->loop, pointer,
-                         frit_loop_binary(scope->loop, FRIT_OP_MUL, tile_origin(tile, g, place),
-                                          frit_scope_size(scope, back)));
+    pointer = frit_loop_offset(
+        loop, pointer, APPLY(MUL, tile_origin(tile, g, place), frit_scope_size(scope, back)));
   }
   return pointer;
 }
@@ -90,10 +87,9 @@ static frit_box_t find_box(tile_t *tile, int place) {
     range->origin = tile_origin(tile, g, place);
     range->usual = dispatch->grid[g].tile * share.scale;
     range->last = range->usual == 1 ? 1 : range->last ? (range->last - 1) % range->usual + 1 : 0;
-    frit_value_t left = frit_loop_binary(loop, FRIT_OP_SUB, range->count, range->origin);
+    frit_value_t left = APPLY(SUB, range->count, range->origin);
     range->count = frit_scope_integer(&tile->scope, range->usual);
-    if (range->last != range->usual)
-      range->count = frit_loop_binary(loop, FRIT_OP_MIN, left, range->count);
+    if (range->last != range->usual) range->count = APPLY(MIN, left, range->count);
   }
   return box;
 }
@@ -126,28 +122,10 @@ static void lower_for_cpu(tile_t *tile, frit_point_t *origin, const frit_box_t *
   }
 }
 
-static void lower_for_gpu(tile_t *tile, frit_point_t *origin, const frit_box_t *box) {
-  switch (origin->stage->kind) {
-    case FRIT_STAGE_MAP:
-      frit_gpu_map(origin, box);
-      break;
-    case FRIT_STAGE_REDUCE:
-      frit_gpu_reduce(origin, box);
-      break;
-    case FRIT_STAGE_CONTRACT:
-      frit_gpu_contract(origin, box, tile->dispatch);
-      break;
-    case FRIT_STAGE_SCAN:
-      frit_gpu_scan(origin, box);
-      break;
-    case FRIT_STAGE_SCATTER:
-      frit_gpu_scatter(origin, box);
-      break;
-    case FRIT_STAGE_SORT:
-      frit_gpu_sort(origin, box);
-      break;
-  }
-}
+static void (*const LOWER_FOR_GPU[])(frit_point_t *origin, const frit_box_t *box) = {
+    [FRIT_STAGE_MAP] = frit_gpu_map,           [FRIT_STAGE_REDUCE] = frit_gpu_reduce,
+    [FRIT_STAGE_CONTRACT] = frit_gpu_contract, [FRIT_STAGE_SCAN] = frit_gpu_scan,
+    [FRIT_STAGE_SCATTER] = frit_gpu_scatter,   [FRIT_STAGE_SORT] = frit_gpu_sort};
 
 static void lower_stage(tile_t *tile, int place) {
   frit_scope_t *scope = &tile->scope;
@@ -160,14 +138,15 @@ static void lower_stage(tile_t *tile, int place) {
   for (int axis = 0; axis < stage->kept_rank; axis++) {
     if (stage->domain.dims[axis]->high < 1) return;
     if (stage->domain.dims[axis]->low < 1)
-      has_points = frit_mask_and(
-          loop, has_points,
-          frit_loop_binary(loop, FRIT_OP_LT, frit_scope_integer(scope, 0), box.ranges[axis].count));
+      has_points = frit_mask_and(loop, has_points, APPLY(LT, INTEGER(0), box.ranges[axis].count));
   }
   scope->job->place = stage->location;
   if (place && scope->thread) frit_loop_barrier(loop);
   frit_loop_begin_if(loop, has_points);
-  (scope->thread ? lower_for_gpu : lower_for_cpu)(tile, &origin, &box);
+  if (scope->thread)
+    LOWER_FOR_GPU[stage->kind](&origin, &box);
+  else
+    lower_for_cpu(tile, &origin, &box);
   frit_loop_end_if(loop, 0, NULL);
 }
 

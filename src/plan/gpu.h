@@ -17,7 +17,10 @@ void frit_gpu_decide_control(frit_planner_t *planner);
 bool frit_gpu_host_computes(const frit_plan_t *plan, const frit_stage_t *stage,
                             const frit_block_t *block);
 
-// gpu_layout.c: chooses the axis that neighbouring threads lie along, and the lanes of each.
+// gpu_layout.c
+// Whether a warp shares each line of a scan, since too few of those lie side by side in memory.
+bool frit_gpu_scans_in_warps(frit_shape_t shape, int axis);
+// Chooses the axis that neighbouring threads lie along, and the lanes of each.
 void frit_gpu_choose_lanes(frit_planner_t *planner, frit_stage_t *stage);
 
 // gpu_contraction.c

@@ -5,7 +5,8 @@
 // All positions are over the domain of the outer sum, with one more axis for the inner.
 #include "plan/gpu.h"
 
-enum { MIN_ROWS = 16, MIN_COLUMNS = 8, MIN_KEYS = 32, MAX_NODES = 64, SHARED_BYTES = 32768 };
+enum { MIN_ROWS = 16, MIN_COLUMNS = 8, MIN_KEYS = 32, SHARED_BYTES = 32768 };
+enum { MAX_NODES = 64, MAX_VISITS = 1024 };  // in the scores, and of all searches
 
 // A node, and where a point of the domain lies in it.
 typedef struct place {
@@ -47,11 +48,13 @@ static place_t behind_view(frit_graph_t *graph, place_t place) {
 
 // Passes through views and conversions between floats of 16 or 32 bits.
 static place_t strip(const finder_t *finder, place_t place) {
-  for (; place.node; place = is_plain_view(place.node) ? behind_view(finder->planner->graph, place)
-                                                       : operand(place, 0)) {
-    bool converts = is_op(place, FRIT_OP_CONVERT);
-    frit_dtype_t from = converts ? place.node->operands[0]->dtype : FRIT_I1;
-    if (!is_plain_view(place.node) && from != FRIT_F32 && from != FRIT_BF16 && from != FRIT_F16)
+  while (place.node) {
+    frit_dtype_t from = is_op(place, FRIT_OP_CONVERT) ? place.node->operands[0]->dtype : FRIT_I1;
+    if (is_plain_view(place.node))
+      place = behind_view(finder->planner->graph, place);
+    else if (from == FRIT_F32 || from == FRIT_BF16 || from == FRIT_F16)
+      place = operand(place, 0);
+    else
       break;
   }
   return place;
@@ -119,7 +122,7 @@ static bool collect(finder_t *finder, frit_node_t *node) {
   for (int i = 0; i < finder->inside.count; i++)
     if (finder->inside.items[i] == node) return true;
   bool needs = node == finder->product.node;
-  for (int i = 0; node->id > finder->product.node->id && finder->visits++ < 16 * MAX_NODES &&
+  for (int i = 0; node->id > finder->product.node->id && finder->visits++ < MAX_VISITS &&
                   i < node->operand_count;
        i++)
     needs |= collect(finder, node->operands[i]);
@@ -134,7 +137,7 @@ static bool is_private(finder_t *finder, frit_node_t *sum, frit_node_t *scores, 
     if (finder->inside.items[i]->kind != FRIT_NODE_MAP && !is_plain_view(finder->inside.items[i]))
       return false;
   collect(finder, sum);
-  if (finder->visits >= 16 * MAX_NODES) return false;
+  if (finder->visits >= MAX_VISITS) return false;
   for (int i = 0; i + 1 < finder->inside.count; i++) {
     const frit_node_t *node = finder->inside.items[i];
     int count = 0;
@@ -171,18 +174,13 @@ static bool match(finder_t *finder, frit_node_t *sum, int weights, const int *us
   uint64_t of_queries = left & FRIT_AXIS(keys) ? right : left, of_keys = left ^ right ^ of_queries;
   place_t narrow = operand(term, weights);
   while (is_plain_view(narrow.node)) narrow = behind_view(graph, narrow);
-  *out = (attention_t){
-      scores,
-      values,
-      product,
-      finder->product.node,
-      kept & of_queries & ~of_keys & ~varies(values),
-      kept & ~varies(scores),
-      (is_op(narrow, FRIT_OP_CONVERT) ? narrow.node->operands[0] : narrow.node)->dtype};
+  if (is_op(narrow, FRIT_OP_CONVERT)) narrow = operand(narrow, 0);
+  uint64_t rows = kept & of_queries & ~of_keys & ~varies(values), columns = kept & ~varies(scores);
+  *out = (attention_t){scores, values,  product,           finder->product.node,
+                       rows,   columns, narrow.node->dtype};
   return !(of_queries & FRIT_AXIS(keys)) && of_keys & FRIT_AXIS(keys) &&
-         !(out->columns & (left | right)) &&
-         frit_plan_elements(finder->domain, out->rows) >= MIN_ROWS &&
-         frit_plan_elements(finder->domain, out->columns) >= MIN_COLUMNS &&
+         !(columns & (left | right)) && frit_plan_elements(finder->domain, rows) >= MIN_ROWS &&
+         frit_plan_elements(finder->domain, columns) >= MIN_COLUMNS &&
          frit_plan_elements(finder->domain, FRIT_AXIS(keys)) >= MIN_KEYS &&
          is_private(finder, sum, scores.node, uses) && !collect(finder, values.node);
 }

@@ -18,6 +18,8 @@ enum {
   MIN_MMA_BLOCK = 1024,  // which gives each warp a whole instruction
 };
 
+static const double WELL_FILLED = 0.75;  // of the slices of an axis
+
 // The kept axes along which only one of two factors varies.
 static uint64_t own_axes(const frit_node_t *factor, const frit_node_t *other, int kept_rank) {
   return (FRIT_AXIS(kept_rank) - 1) & factor->varies & ~other->varies;
@@ -71,23 +73,23 @@ static void choose_block(const frit_plan_t *plan, frit_stage_t *stage, int cores
 static void choose_dot(frit_planner_t *planner, frit_stage_t *stage, int count,
                        const frit_block_t *block) {
   frit_node_t *narrow[3];
-  bool suits = planner->plan->processor->has_tensor_cores && !block->is_resident;
+  bool suits = count && planner->plan->processor->has_tensor_cores && !block->is_resident;
   for (int i = 0; suits && i < count; i++) {
     narrow[i] = frit_dot_narrowed(planner->graph, stage->formulas[i]);
     suits = narrow[i] && narrow[i]->dtype == narrow[0]->dtype &&
             (frit_dtype_is_float(narrow[i]->dtype) || narrow[i]->dtype == FRIT_I8);
   }
-  for (int i = 0; suits && count && i < count; i++) stage->formulas[i] = narrow[i];
-  stage->dot = suits && count ? FRIT_DOT_MMA : FRIT_DOT_NONE;
+  for (int i = 0; suits && i < count; i++) stage->formulas[i] = narrow[i];
+  stage->dot = suits ? FRIT_DOT_MMA : FRIT_DOT_NONE;
   size_t size = frit_dtype_size(stage->formulas[0]->dtype);
-  stage->slice = (int)(SLICE_BYTES / (stage->dot ? size : FRIT_MAX(4, size)));
+  stage->slice = (int)(SLICE_BYTES / (suits ? size : FRIT_MAX(4, size)));
 }
 
 // How well an axis suits being the last of the depth, which is taken a slice at a time.
 static double depth_merit(const frit_plan_t *plan, const frit_stage_t *stage, int axis) {
   double size = frit_plan_elements(stage->domain, FRIT_AXIS(axis));
   double merit = size / (ceil(size / stage->slice) * stage->slice);
-  for (int i = 0; merit >= 0.75 && i < stage->reads.count; i++) {
+  for (int i = 0; merit >= WELL_FILLED && i < stage->reads.count; i++) {
     frit_index_t stride = frit_read_stride(plan, &stage->reads.items[i], axis);
     merit += stride && frit_index_equals(stride, 1);
   }
@@ -142,21 +144,17 @@ frit_node_t *frit_gpu_contraction(frit_planner_t *planner, frit_node_t *a, frit_
   frit_node_t **factors = stage->formulas;
   int kept = stage->kept_rank, rank = stage->domain.rank;
   if (!has_blocks(factors[0], factors[1], kept)) return NULL;
-  uint64_t rows = own_axes(factors[0], factors[1], kept),
-           columns = own_axes(factors[1], factors[0], kept);
-  if (rows > columns) {  // so that the columns have the last axis
-    stage->formulas =
-        FRIT_COPY(planner->job, frit_node_t *, ((frit_node_t *[]){factors[1], factors[0]}), 2);
-    uint64_t swapped = rows;
-    rows = columns;
-    columns = swapped;
-  }
+  // The columns have the last axis.
+  bool swaps = own_axes(factors[0], factors[1], kept) > own_axes(factors[1], factors[0], kept);
+  frit_node_t *left = factors[swaps], *right = factors[!swaps];
+  uint64_t rows = own_axes(left, right, kept), columns = own_axes(right, left, kept);
+  stage->formulas = FRIT_COPY(planner->job, frit_node_t *, ((frit_node_t *[]){left, right}), 2);
   choose_dot(planner, stage, 2, block);
   int last = rank - 1;
   for (int axis = last; axis >= kept; axis--)
     if (depth_merit(planner->plan, stage, axis) > depth_merit(planner->plan, stage, last))
       last = axis;
-  if (depth_merit(planner->plan, stage, last) < 0.75) {
+  if (depth_merit(planner->plan, stage, last) < WELL_FILLED) {
     frit_draft_flatten(planner, &draft, kept, rank - kept);
     last = kept;
   }
@@ -210,8 +208,7 @@ frit_stage_t *frit_gpu_follower(frit_planner_t *planner, const frit_dispatch_t *
   for (int i = 0; i < follower->reads.count; i++) {
     const frit_read_t *read = &follower->reads.items[i];
     frit_index_t address = written_address(plan, leader, read->buffer);
-    if (address && (read->access.guard_count ||
-                    address != frit_buffer_address(plan, read->buffer, read->access.at)))
+    if (address && (read->access.guard_count || address != frit_read_address(plan, read)))
       return NULL;
   }
   return follower;

@@ -119,8 +119,7 @@ bool frit_gpu_host_computes(const frit_plan_t *plan, const frit_stage_t *stage,
     const frit_read_t *read = &stage->reads.items[i];
     const frit_buffer_t *buffer = read->buffer;
     bool is_bound = is_condition && buffer->block != block && is_scalar(buffer->shape);
-    if (!(buffer->is_value || is_bound) ||
-        !frit_index_equals(frit_buffer_address(plan, buffer, read->access.at), 0))
+    if (!(buffer->is_value || is_bound) || !frit_index_equals(frit_read_address(plan, read), 0))
       return false;
   }
   return stage->kind == FRIT_STAGE_MAP && is_scalar(stage->domain) && block != plan->load;

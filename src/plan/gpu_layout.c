@@ -17,14 +17,18 @@ static double stride_of(const frit_plan_t *plan, const frit_read_t *read, int ax
   return fabs((double)frit_index_estimate(stride, FRIT_PLAN_ASSUMED_SIZE));
 }
 
+bool frit_gpu_scans_in_warps(frit_shape_t shape, int axis) {
+  return frit_plan_elements(shape, FRIT_ALL_AXES << axis << 1) < FEW_LINES;
+}
+
 // A reduce reads far more than it writes, so it follows its widest read; all else follow their
-// outputs. A warp shares a scan that runs along them.
+// outputs.
 static int choose_axis(const frit_plan_t *plan, const frit_stage_t *stage) {
   int best = stage->parallel ? 63 - __builtin_clzll(stage->parallel) : -1;
   const frit_read_t *read = frit_layout_widest_read(stage);
   frit_op_t op;
   if (stage->kind == FRIT_STAGE_SCAN && frit_region_is_op(stage->body, &op) &&
-      frit_plan_elements(stage->domain, FRIT_ALL_AXES << stage->ordered_axis << 1) < FEW_LINES)
+      frit_gpu_scans_in_warps(stage->domain, stage->ordered_axis))
     return stage->ordered_axis;
   if (stage->kind != FRIT_STAGE_REDUCE || !frit_stage_reorders(stage)) return best;
   for (int axis = stage->domain.rank - 1; axis >= stage->kept_rank; axis--)

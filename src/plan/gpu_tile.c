@@ -12,7 +12,7 @@ static const double CORE_BYTES = 14, CORE_INSTRUCTIONS = 64, CORE_THREADS = 1024
 static const double CACHED_SHARE = 0.25;  // of the cost of bytes that have been touched before
 static const double RUN_BYTES = 64;       // below which a run of addresses costs no less
 static const double INDEX_INSTRUCTIONS = 8, LOADS_IN_FLIGHT = 4;
-enum { WARP = 32, LARGE_SYMBOL = 1024, MAX_TILE = 1 << 16 };
+enum { WARP = FRIT_GPU_WARP, LARGE_SYMBOL = 1024, MAX_TILE = 1 << 16 };
 
 typedef struct model {
   const frit_plan_t *plan;
@@ -149,7 +149,7 @@ static double cycles(model_t *model) {
           (fits && is_own && frit_dispatch_contains(dispatch, read->buffer)))
         continue;
       double moved = bytes_moved(model, stage, read->buffer, read->node->varies,
-                                 frit_buffer_address(plan, read->buffer, read->access.at));
+                                 frit_read_address(plan, read));
       double whole = extent(frit_shape_elements(plan->graph, read->buffer->shape)) *
                      (double)frit_dtype_size(read->buffer->dtype);
       double fresh = !is_own && first_read(dispatch, 0, read->buffer) == read

@@ -26,8 +26,7 @@ static bool may_overwrite(const frit_plan_t *plan, const frit_stage_t *stage, in
   frit_index_t written = frit_stage_address(plan, stage, number);
   for (int i = 0; i < stage->reads.count; i++) {
     const frit_read_t *read = &stage->reads.items[i];
-    if (read->buffer == buffer && frit_buffer_address(plan, buffer, read->access.at) != written)
-      return false;
+    if (read->buffer == buffer && frit_read_address(plan, read) != written) return false;
   }
   return true;
 }

@@ -3,7 +3,7 @@
 
 // On a GPU, a few long lines are cut into chunks, each of which starts from the total of those
 // before it.
-enum { CHUNK_OF_WARP = 1024, CHUNK_OF_THREAD = 32, MIN_CHUNKS = 4, WARPS_OF_CORE = 8, WARP = 32 };
+enum { CHUNK_OF_WARP = 1024, CHUNK_OF_THREAD = 32, MIN_CHUNKS = 4, WARPS_OF_CORE = 8 };
 
 // The tensor, moved along an axis: position i has its element at i * factor + offset, or `fill`.
 static frit_node_t *moved(frit_graph_t *graph, frit_node_t *node, int axis, int64_t factor,
@@ -39,12 +39,11 @@ static int64_t chunk_length(frit_planner_t *planner, const frit_node_t *node, fr
   if (!frit_plan_is_for_gpu(planner->plan) || !frit_region_is_op(node->regions[0], &op) ||
       frit_block_of(planner, node)->is_resident || shape.rank + 2 > FRIT_GRAPH_MAX_RANK)
     return 0;
-  bool is_last = frit_plan_elements(shape, FRIT_ALL_AXES << node->axis << 1) < WARP / 4.0;
-  double warps = frit_plan_elements(shape, ~FRIT_AXIS(node->axis)) / (is_last ? 1 : WARP);
-  int64_t length = is_last ? CHUNK_OF_WARP : CHUNK_OF_THREAD;
-  bool is_long = shape.dims[node->axis]->high >= MIN_CHUNKS * length;
-  return is_long && warps > 0 && warps < WARPS_OF_CORE * planner->plan->processor->cores ? length
-                                                                                         : 0;
+  bool in_warps = frit_gpu_scans_in_warps(shape, node->axis);
+  double warps = frit_plan_elements(shape, ~FRIT_AXIS(node->axis)) / (in_warps ? 1 : FRIT_GPU_WARP);
+  bool are_few = warps > 0 && warps < WARPS_OF_CORE * planner->plan->processor->cores;
+  int64_t length = in_warps ? CHUNK_OF_WARP : CHUNK_OF_THREAD;
+  return are_few && shape.dims[node->axis]->high >= MIN_CHUNKS * length ? length : 0;
 }
 
 static void build(frit_planner_t *planner, const frit_node_t *node, frit_node_t **nodes,
