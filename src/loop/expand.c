@@ -128,7 +128,7 @@ static value_t encode_magnitude(const formula_t *f, value_t a, const frit_float_
   value_t shifter = number(f, ldexp(1, 1 - format->bias + shift));
   value_t subnormal = subtract(f, bits_of(f, add(f, a, shifter)), bits_of(f, shifter));
   code = choose(f, below(f, a, ldexp(1, 1 - format->bias)), subnormal, code);
-  return frit_loop_binary(f->loop, FRIT_OP_MIN, code, like(f, code, (int64_t)format->overflow));
+  return frit_loop_with(f->loop, FRIT_OP_MIN, code, (int64_t)format->overflow);
 }
 
 // `x` is an f32 or an f64.
@@ -184,8 +184,8 @@ static value_t convert(const formula_t *f, value_t x, frit_dtype_t to) {
   if (frit_dtype_is_float(from)) {
     int64_t least = frit_scalar_to_int(to, frit_op_identity(FRIT_OP_MAX, to));
     int64_t greatest = frit_scalar_to_int(to, frit_op_identity(FRIT_OP_MIN, to));
-    byte = frit_loop_binary(f->loop, FRIT_OP_MAX, byte, like(f, byte, least));
-    byte = frit_loop_binary(f->loop, FRIT_OP_MIN, byte, like(f, byte, greatest));
+    byte = frit_loop_with(f->loop, FRIT_OP_MAX, byte, least);
+    byte = frit_loop_with(f->loop, FRIT_OP_MIN, byte, greatest);
   }
   return from_byte(f, byte, to);
 }
@@ -231,8 +231,8 @@ static value_t map_integer(const formula_t *f, frit_op_t op, const value_t *x) {
   bool has_sign = is_signed(dtype_of(x[0]));
   if (op == FRIT_OP_POW) return (has_sign ? integer_power : unsigned_power)(f, x[0], x[1]);
   if (op != FRIT_OP_SIGN) return frit_op_info(op)->traits & FRIT_TRAIT_EXPANDS ? x[0] : NULL;
-  value_t sign = frit_loop_binary(f->loop, FRIT_OP_MIN, x[0], like(f, x[0], 1));
-  return has_sign ? frit_loop_binary(f->loop, FRIT_OP_MAX, sign, like(f, sign, -1)) : sign;
+  value_t sign = frit_loop_with(f->loop, FRIT_OP_MIN, x[0], 1);
+  return has_sign ? frit_loop_with(f->loop, FRIT_OP_MAX, sign, -1) : sign;
 }
 
 // f32 and f64.

@@ -54,6 +54,10 @@ static inline value_t like(const formula_t *f, value_t model, int64_t value) {
   static inline value_t name(const formula_t *f, value_t a, value_t b) { \
     return frit_loop_binary(f->loop, FRIT_OP_##op, a, b);                \
   }
+#define FORMULA_WITH(name, op)                                           \
+  static inline value_t name(const formula_t *f, value_t a, int64_t b) { \
+    return frit_loop_with(f->loop, FRIT_OP_##op, a, b);                  \
+  }
 FORMULA_UNARY(negate, NEG)
 FORMULA_UNARY(magnitude, ABS)
 FORMULA_UNARY(root, SQRT)
@@ -70,8 +74,13 @@ FORMULA_BINARY(equal, EQ)
 FORMULA_BINARY(unequal, NE)
 FORMULA_BINARY(less, LT)
 FORMULA_BINARY(at_most, LE)
+FORMULA_WITH(masked, AND)
+FORMULA_WITH(shift_left, SHL)
+FORMULA_WITH(shift_right, SHR_LOGICAL)
+FORMULA_WITH(shift_right_signed, SHR_ARITHMETIC)
 #undef FORMULA_UNARY
 #undef FORMULA_BINARY
+#undef FORMULA_WITH
 
 // a * b + c, which some GPUs round twice.
 static inline value_t multiply_add(const formula_t *f, value_t a, value_t b, value_t c) {
@@ -123,22 +132,6 @@ static inline value_t bits_of(const formula_t *f, value_t a) {
 
 static inline value_t from_bits(const formula_t *f, value_t a) {
   return frit_loop_bitcast(f->loop, a, f->real);
-}
-
-static inline value_t masked(const formula_t *f, value_t a, int64_t mask) {
-  return both(f, a, like(f, a, mask));
-}
-
-static inline value_t shift_left(const formula_t *f, value_t a, int count) {
-  return frit_loop_binary(f->loop, FRIT_OP_SHL, a, like(f, a, count));
-}
-
-static inline value_t shift_right(const formula_t *f, value_t a, int count) {
-  return frit_loop_binary(f->loop, FRIT_OP_SHR_LOGICAL, a, like(f, a, count));
-}
-
-static inline value_t shift_right_signed(const formula_t *f, value_t a, int count) {
-  return frit_loop_binary(f->loop, FRIT_OP_SHR_ARITHMETIC, a, like(f, a, count));
 }
 
 // `a`, negated where the top bit of the integer `bits` is set.

@@ -69,6 +69,8 @@ frit_value_t frit_loop_map(frit_loop_t *loop, frit_op_t op, frit_dtype_t dtype,
                            const frit_value_t *operands);
 frit_value_t frit_loop_unary(frit_loop_t *loop, frit_op_t op, frit_value_t a);
 frit_value_t frit_loop_binary(frit_loop_t *loop, frit_op_t op, frit_value_t a, frit_value_t b);
+// With a number, as a constant of a's type.
+frit_value_t frit_loop_with(frit_loop_t *loop, frit_op_t op, frit_value_t a, int64_t number);
 frit_value_t frit_loop_fma(frit_loop_t *loop, frit_value_t a, frit_value_t b, frit_value_t c);
 // It also selects between pointers.
 frit_value_t frit_loop_select(frit_loop_t *loop, frit_value_t condition, frit_value_t a,

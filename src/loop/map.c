@@ -211,6 +211,12 @@ frit_value_t frit_loop_binary(frit_loop_t *loop, frit_op_t op, frit_value_t a, f
   return frit_loop_map(loop, op, dtype, (frit_value_t[MAX_OPERANDS]){a, b});
 }
 
+frit_value_t frit_loop_with(frit_loop_t *loop, frit_op_t op, frit_value_t a, int64_t number) {
+  frit_dtype_t dtype = a->type.dtype;
+  return frit_loop_binary(loop, op, a,
+                          frit_loop_constant(loop, dtype, frit_scalar_from_int(dtype, number)));
+}
+
 frit_value_t frit_loop_fma(frit_loop_t *loop, frit_value_t a, frit_value_t b, frit_value_t c) {
   return frit_loop_map(loop, FRIT_OP_FMA, a->type.dtype, (frit_value_t[]){a, b, c});
 }

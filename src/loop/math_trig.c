@@ -43,7 +43,7 @@ static angle_t reduce_huge(const formula_t *f, value_t a) {
   frit_loop_t *loop = f->loop;
   value_t field = shift_right(f, bits_of(f, a), f->mantissa_bits);
   value_t spare = subtract(f, field, like(f, field, f->bias + f->mantissa_bits + 2));
-  spare = frit_loop_binary(loop, FRIT_OP_MAX, spare, like(f, spare, 0));
+  spare = frit_loop_with(loop, FRIT_OP_MAX, spare, 0);
   value_t first = divide(f, spare, like(f, spare, digit_bits(f)));
   value_t skipped = multiply(f, first, like(f, first, (int64_t)digit_bits(f) << f->mantissa_bits));
 

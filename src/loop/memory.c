@@ -42,9 +42,9 @@ static bool simplify_access(frit_loop_t *loop, frit_loop_type_t type, frit_value
     FRIT_ASSERT(loop->job, dtype == FRIT_I32 || dtype == FRIT_I64);
     *offsets = frit_loop_splat(loop, *offsets, type.lanes);
     if (type.lanes == 1) {
-      frit_value_t size = frit_loop_i64(loop, (int64_t)frit_dtype_size(type.dtype));
+      int64_t size = (int64_t)frit_dtype_size(type.dtype);
       frit_value_t place = frit_loop_convert(loop, *offsets, FRIT_I64);
-      *pointer = frit_loop_offset(loop, *pointer, frit_loop_binary(loop, FRIT_OP_MUL, place, size));
+      *pointer = frit_loop_offset(loop, *pointer, frit_loop_with(loop, FRIT_OP_MUL, place, size));
     }
     if (type.lanes == 1 || is_consecutive(*offsets)) *offsets = NULL;
   }

@@ -101,7 +101,7 @@ static frit_value_t load_interleaved(frit_point_t *point, const frit_buffer_t *b
 }
 
 static frit_value_t any_lane(frit_loop_t *loop, frit_value_t mask) {
-  return APPLY(NE, frit_loop_mask_bits(loop, mask), frit_loop_constant(loop, FRIT_U64, 0));
+  return WITH(NE, frit_loop_mask_bits(loop, mask), 0);
 }
 
 // Whether a guarded address may lie pages away from its buffer. Where those are not mapped, even a

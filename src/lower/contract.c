@@ -3,8 +3,11 @@
 #include "lower/stage.h"
 
 enum { MAX_HEIGHT = 16, MAX_VECTORS = 4 };
-// Strides, in elements.
-enum { A_ROW, A_DEPTH, B_DEPTH, C_ROW, STRIDE_COUNT };
+
+// The inputs of a register block: pointers, then sizes, a prefetch, and strides in elements. Those
+// that may be NULL are EXCESS, memory with what a's offset adds to each column, and the two AHEADs.
+enum { A, B, C, DEPTH, ACCUMULATES, EXCESS, AHEAD, AHEAD_STEP };
+enum { A_ROW = AHEAD_STEP + 1, A_DEPTH, B_DEPTH, C_ROW, COLUMNS, INPUT_COUNT };
 
 typedef struct contraction {
   frit_scope_t *scope;
@@ -14,37 +17,23 @@ typedef struct contraction {
   int row_axis, column_axis, depth_axis;  // the row axis is -1 if there is none
   uint64_t outer_rows;                    // the row axes that do not merge into that one
   frit_read_t a, b;                       // b has no buffer if it is copied
-  frit_value_t strides[STRIDE_COUNT];
-  frit_value_t b_row_bytes, copy;  // `copy` is NULL unless each part of b is copied there
-  int prefetches;                  // lines, for each step in depth
-  int64_t ahead_bytes;             // from one of those steps to the next, if b is packed
-
-  // Of the panel and block of depth at hand:
-  frit_value_t columns, depth, accumulates;
-  frit_value_t excess;  // memory with what a's offset adds to each column, or NULL
-  bool finds_excess;    // the only block of rows does, as one more row, so that b is read once
-  frit_value_t next;    // the part of b to prefetch
+  frit_value_t b_row_bytes, copy;         // `copy` is NULL unless each part of b is copied there
+  int prefetches;                         // lines, for each step in depth
+  int64_t ahead_bytes;                    // from one of those steps to the next, if b is packed
+  bool finds_excess;  // the only block of rows does, as one more row, so that b is read once
+  frit_value_t inputs[INPUT_COUNT];  // of the block at hand
+  frit_value_t next;                 // the part of b to prefetch
 } contraction_t;
 
 static int64_t size_of(const contraction_t *contraction) {
   return (int64_t)frit_dtype_size(contraction->dtype);
 }
 
-// A constant is built into a block's function, and anything else is passed to it.
-static frit_value_t import_value(frit_loop_t *loop, frit_value_t value, frit_value_t *arguments,
-                                 int *count) {
-  if (frit_loop_is_constant(value, NULL)) return value;
-  arguments[(*count)++] = value;
-  return frit_loop_parameter(loop, frit_loop_type_of(value));
-}
-
 // What the function of a register block sees.
 typedef struct block {
   const contraction_t *contraction;
   int height, vectors;
-  frit_value_t a, b, c, ahead, ahead_step, depth, accumulates, excess;
-  frit_value_t strides[STRIDE_COUNT], masks[MAX_VECTORS];
-  frit_value_t sums[MAX_HEIGHT * MAX_VECTORS];
+  frit_value_t inputs[INPUT_COUNT], masks[MAX_VECTORS], sums[MAX_HEIGHT * MAX_VECTORS];
 } block_t;
 
 static frit_value_t element_at(const block_t *block, frit_value_t pointer, int stride,
@@ -53,7 +42,7 @@ static frit_value_t element_at(const block_t *block, frit_value_t pointer, int s
   bool is_a = stride == A_ROW || stride == A_DEPTH;
   int64_t size = is_a ? (int64_t)frit_dtype_size(block->contraction->a.buffer->dtype)
                       : size_of(block->contraction);
-  pointer = frit_loop_offset(loop, pointer, APPLY(MUL, block->strides[stride], I64(steps * size)));
+  pointer = frit_loop_offset(loop, pointer, APPLY(MUL, block->inputs[stride], I64(steps * size)));
   return PAST(pointer, size * vector * block->contraction->stage->lanes);
 }
 
@@ -82,10 +71,11 @@ static void multiply_block(block_t *block) {
   for (int i = 0; i < count; i++)
     carried[i] =
         frit_loop_splat(loop, frit_loop_constant(loop, contraction->dtype, 0), vector.lanes);
-  pointers[0] = block->a;
-  pointers[1] = block->b;
-  pointers[2] = block->ahead;
-  frit_loop_begin_for(loop, I64(0), block->depth, 1, count + 2 + !!block->ahead, carried);
+  pointers[0] = block->inputs[A];
+  pointers[1] = block->inputs[B];
+  pointers[2] = block->inputs[AHEAD];
+  frit_loop_begin_for(loop, I64(0), block->inputs[DEPTH], 1, count + 2 + !!block->inputs[AHEAD],
+                      carried);
   for (int v = 0; v < block->vectors; v++)
     b[v] = frit_loop_read(loop, vector, element_at(block, pointers[1], B_DEPTH, 0, v), NULL,
                           block->masks[v]);
@@ -101,18 +91,18 @@ static void multiply_block(block_t *block) {
   }
   pointers[0] = element_at(block, pointers[0], A_DEPTH, 1, 0);
   pointers[1] = element_at(block, pointers[1], B_DEPTH, 1, 0);
-  if (block->ahead) {
+  if (block->inputs[AHEAD]) {
     for (int64_t line = 0; line < contraction->prefetches; line++)
       frit_loop_prefetch(loop, PAST(pointers[2], line * FRIT_LINE_BYTES));
-    pointers[2] = frit_loop_offset(loop, pointers[2], block->ahead_step);
+    pointers[2] = frit_loop_offset(loop, pointers[2], block->inputs[AHEAD_STEP]);
   }
   frit_loop_end_for(loop, carried);
   for (int i = 0; i < block->height * block->vectors; i++) {
     int v = i % block->vectors;
     frit_value_t excess = contraction->finds_excess ? carried[count - block->vectors + v] : NULL;
-    if (block->excess)
+    if (block->inputs[EXCESS])
       excess = frit_loop_read(loop, frit_loop_type_of(carried[i]),
-                              element_at(block, block->excess, C_ROW, 0, v), NULL, NULL);
+                              element_at(block, block->inputs[EXCESS], C_ROW, 0, v), NULL, NULL);
     block->sums[i] = excess ? APPLY(SUB, carried[i], excess) : carried[i];
   }
 }
@@ -120,7 +110,8 @@ static void multiply_block(block_t *block) {
 static void store_block(const block_t *block, bool accumulates) {
   frit_loop_t *loop = block->contraction->scope->loop;
   for (int i = 0; i < block->height * block->vectors; i++) {
-    frit_value_t place = element_at(block, block->c, C_ROW, i / block->vectors, i % block->vectors);
+    frit_value_t place =
+        element_at(block, block->inputs[C], C_ROW, i / block->vectors, i % block->vectors);
     frit_value_t sum = block->sums[i], mask = block->masks[i % block->vectors];
     if (accumulates)
       sum = APPLY(ADD, sum, frit_loop_load(loop, frit_loop_type_of(sum), place, NULL, mask));
@@ -130,49 +121,35 @@ static void store_block(const block_t *block, bool accumulates) {
 
 static int vectors_of(const contraction_t *contraction) {
   uint64_t columns;
-  if (!frit_loop_is_constant(contraction->columns, &columns))
+  if (!frit_loop_is_constant(contraction->inputs[COLUMNS], &columns))
     columns = (uint64_t)contraction->stage->panel;
   return ((int)columns + contraction->stage->lanes - 1) / contraction->stage->lanes;
 }
 
-static frit_value_t column_mask(const contraction_t *contraction, frit_value_t columns,
-                                int vector) {
-  frit_loop_t *loop = contraction->scope->loop;
-  int lanes = contraction->stage->lanes;
-  frit_value_t left = APPLY(SUB, frit_loop_convert(loop, columns, FRIT_I32),
-                            frit_loop_constant(loop, FRIT_I32, (uint64_t)vector * (uint64_t)lanes));
-  return APPLY(LT, frit_loop_lane_numbers(loop, FRIT_I32, lanes), left);
-}
-
-// `pointers` are those of a, b and c, then the place to prefetch from, or NULL, and its step.
-static void call_block(const contraction_t *contraction, int height, const frit_value_t *pointers) {
+// A constant input is built into the block's function, and any other is passed to it.
+static void call_block(const contraction_t *contraction, int height) {
   frit_loop_t *loop = contraction->scope->loop;
   int lanes = contraction->stage->lanes, count = 0;
   block_t block = {contraction, height, vectors_of(contraction)};
-  frit_value_t arguments[16];
+  frit_value_t arguments[INPUT_COUNT];
   frit_loop_begin_function(
       loop, FRIT_LOOP_HELPER,
       frit_format(contraction->scope->job, "block_%dx%d", height, block.vectors * lanes));
-  block.a = import_value(loop, pointers[0], arguments, &count);
-  block.b = import_value(loop, pointers[1], arguments, &count);
-  block.c = import_value(loop, pointers[2], arguments, &count);
-  block.depth = import_value(loop, contraction->depth, arguments, &count);
-  block.accumulates = import_value(loop, contraction->accumulates, arguments, &count);
-  if (contraction->excess)
-    block.excess = import_value(loop, contraction->excess, arguments, &count);
-  if (pointers[3]) {
-    block.ahead = import_value(loop, pointers[3], arguments, &count);
-    block.ahead_step = import_value(loop, pointers[4], arguments, &count);
+  for (int i = 0; i < INPUT_COUNT; i++) {
+    frit_value_t input = block.inputs[i] = contraction->inputs[i];
+    if (!input || frit_loop_is_constant(input, NULL)) continue;
+    arguments[count++] = input;
+    block.inputs[i] = frit_loop_parameter(loop, frit_loop_type_of(input));
   }
-  for (int i = 0; i < STRIDE_COUNT; i++)
-    block.strides[i] = import_value(loop, contraction->strides[i], arguments, &count);
-  frit_value_t columns = import_value(loop, contraction->columns, arguments, &count);
-  for (int v = 0; v < block.vectors; v++) block.masks[v] = column_mask(contraction, columns, v);
+  frit_value_t columns = frit_loop_convert(loop, block.inputs[COLUMNS], FRIT_I32);
+  for (int v = 0; v < block.vectors; v++)
+    block.masks[v] = APPLY(LT, frit_loop_lane_numbers(loop, FRIT_I32, lanes),
+                           WITH(SUB, columns, (int64_t)v * lanes));
   multiply_block(&block);
-  if (frit_loop_is_constant(block.accumulates, NULL)) {
+  if (frit_loop_is_constant(block.inputs[ACCUMULATES], NULL)) {
     store_block(&block, false);
   } else {
-    frit_loop_begin_if(loop, APPLY(NE, block.accumulates, I64(0)));
+    frit_loop_begin_if(loop, APPLY(NE, block.inputs[ACCUMULATES], I64(0)));
     store_block(&block, true);
     frit_loop_else(loop, 0, NULL);
     store_block(&block, false);
@@ -181,15 +158,13 @@ static void call_block(const contraction_t *contraction, int height, const frit_
   frit_loop_call(loop, frit_loop_end_function(loop, NULL), arguments);
 }
 
-static void find_pointers(const contraction_t *contraction, frit_point_t *point,
-                          frit_value_t *out_pointers) {
-  const frit_plan_t *plan = contraction->scope->plan;
-  frit_value_t offsets;
-  out_pointers[0] = frit_point_place(point, &contraction->a);
-  out_pointers[1] =
-      contraction->copy ? contraction->copy : frit_point_place(point, &contraction->b);
-  out_pointers[2] = frit_point_pointer(point, contraction->stage->outputs[0],
-                                       frit_stage_address(plan, contraction->stage, 0), &offsets);
+static void find_pointers(contraction_t *contraction, frit_point_t *point) {
+  const frit_stage_t *stage = contraction->stage;
+  frit_value_t *inputs = contraction->inputs, offsets;
+  inputs[A] = frit_point_place(point, &contraction->a);
+  inputs[B] = contraction->copy ? contraction->copy : frit_point_place(point, &contraction->b);
+  inputs[C] = frit_point_pointer(point, stage->outputs[0],
+                                 frit_stage_address(point->scope->plan, stage, 0), &offsets);
 }
 
 static frit_range_t rows_of(const contraction_t *contraction) {
@@ -221,16 +196,16 @@ static int choose_heights(const contraction_t *contraction, int *out_heights, in
 
 // Gives a block of rows its share of the next part of b, after the `fetched` bytes of the others: a
 // stretch of a packed b, or else some lines of each row.
-static void share_prefetch(const contraction_t *contraction, frit_value_t *fetched,
-                           frit_value_t *out_place, frit_value_t *out_step) {
+static void share_prefetch(contraction_t *contraction, frit_value_t *fetched) {
+  frit_value_t *inputs = contraction->inputs;
   frit_loop_t *loop = contraction->scope->loop;
-  frit_value_t share = APPLY(MUL, contraction->depth, I64(contraction->ahead_bytes));
-  *out_place = frit_loop_offset(loop, contraction->next, *fetched);
-  *out_step = I64(contraction->ahead_bytes);
+  frit_value_t share = APPLY(MUL, inputs[DEPTH], I64(contraction->ahead_bytes));
+  inputs[AHEAD] = frit_loop_offset(loop, contraction->next, *fetched);
+  inputs[AHEAD_STEP] = I64(contraction->ahead_bytes);
   if (contraction->stage->swept_depth) {
     frit_value_t width = I64(contraction->stage->panel * size_of(contraction));
-    *out_step =
-        frit_loop_select(loop, APPLY(LT, *fetched, width), contraction->b_row_bytes, *out_step);
+    inputs[AHEAD_STEP] = frit_loop_select(loop, APPLY(LT, *fetched, width),
+                                          contraction->b_row_bytes, inputs[AHEAD_STEP]);
     share = I64((int64_t)contraction->prefetches * FRIT_LINE_BYTES);
   }
   *fetched = APPLY(ADD, *fetched, share);
@@ -238,21 +213,18 @@ static void share_prefetch(const contraction_t *contraction, frit_value_t *fetch
 
 static void multiply_rows(const frit_nest_t *nest, frit_point_t *point) {
   frit_value_t *fetched = nest->carried;
-  const contraction_t *contraction = nest->context;
+  contraction_t *contraction = nest->context;
   frit_loop_t *loop = contraction->scope->loop;
   frit_range_t rows = rows_of(contraction);
-  frit_value_t pointers[5] = {0}, done = I64(0);
+  frit_value_t *in = contraction->inputs, done = I64(0);
   if (contraction->row_axis >= 0)
     point->at[contraction->row_axis] = (frit_coordinate_t){rows.origin};
   if (contraction->scope->plan->processor->is_vm && frit_dtype_is_float(contraction->dtype)) {
-    find_pointers(contraction, point, pointers);
-    const frit_value_t *strides = contraction->strides;
-    frit_loop_matmul(
-        loop, contraction->dtype,
-        &(frit_loop_matmul_t){pointers[0], pointers[1], pointers[2], rows.count,
-                              contraction->columns, contraction->depth, strides[A_ROW],
-                              strides[A_DEPTH], strides[B_DEPTH], strides[C_ROW],
-                              frit_loop_convert(loop, contraction->accumulates, FRIT_I1)});
+    find_pointers(contraction, point);
+    frit_loop_matmul(loop, contraction->dtype,
+                     &(frit_loop_matmul_t){in[A], in[B], in[C], rows.count, in[COLUMNS], in[DEPTH],
+                                           in[A_ROW], in[A_DEPTH], in[B_DEPTH], in[C_ROW],
+                                           frit_loop_convert(loop, in[ACCUMULATES], FRIT_I1)});
     return;
   }
   int64_t short_rows = 0;
@@ -267,9 +239,9 @@ static void multiply_rows(const frit_nest_t *nest, frit_point_t *point) {
         contraction->row_axis < 0
             ? *point
             : frit_point_moved(point, contraction->row_axis, (frit_coordinate_t){rows.origin, row});
-    find_pointers(contraction, &first, pointers);
-    if (contraction->prefetches) share_prefetch(contraction, fetched, &pointers[3], &pointers[4]);
-    call_block(contraction, heights[i], pointers);
+    find_pointers(contraction, &first);
+    if (contraction->prefetches) share_prefetch(contraction, fetched);
+    call_block(contraction, heights[i]);
     frit_loop_end_for(loop, fetched);
     done = end;
   }
@@ -287,16 +259,17 @@ static int64_t block_depth(const contraction_t *contraction) {
 }
 
 // The products of the offset of a with the part of b at hand.
-static frit_value_t multiply_offset(const contraction_t *contraction, frit_value_t b) {
+static frit_value_t multiply_offset(const contraction_t *contraction) {
   static const uint8_t OFFSETS[] = {128, 128, 128, 128};
   frit_loop_t *loop = contraction->scope->loop;
   contraction_t row = *contraction;
-  row.excess = NULL;
-  row.accumulates = row.strides[A_ROW] = row.strides[A_DEPTH] = row.strides[C_ROW] = I64(0);
-  frit_value_t sums = frit_loop_local(loop, contraction->stage->panel * (int)size_of(contraction));
-  call_block(&row, 1,
-             (frit_value_t[]){frit_loop_table(loop, OFFSETS, sizeof OFFSETS), b, sums, NULL});
-  return sums;
+  frit_value_t *inputs = row.inputs;
+  inputs[EXCESS] = inputs[AHEAD] = inputs[AHEAD_STEP] = NULL;
+  inputs[ACCUMULATES] = inputs[A_ROW] = inputs[A_DEPTH] = inputs[C_ROW] = I64(0);
+  inputs[A] = frit_loop_table(loop, OFFSETS, sizeof OFFSETS);
+  inputs[C] = frit_loop_local(loop, contraction->stage->panel * (int)size_of(contraction));
+  call_block(&row, 1);
+  return inputs[C];
 }
 
 // Asks for what the panel after the next will need of each read that moves with the depth.
@@ -314,7 +287,7 @@ static void copy_part(const contraction_t *contraction, const frit_point_t *poin
   frit_loop_t *loop = contraction->scope->loop;
   int lanes = contraction->stage->lanes;
   int64_t size = size_of(contraction);
-  frit_value_t row = frit_loop_begin_for(loop, I64(0), contraction->depth, 1, 0, NULL);
+  frit_value_t row = frit_loop_begin_for(loop, I64(0), contraction->inputs[DEPTH], 1, 0, NULL);
   frit_point_t first =
       frit_point_moved(point, contraction->depth_axis,
                        (frit_coordinate_t){point->at[contraction->depth_axis].counter, row});
@@ -324,18 +297,18 @@ static void copy_part(const contraction_t *contraction, const frit_point_t *poin
   for (int64_t column = 0; column < (int64_t)vectors_of(contraction) * lanes; column += lanes) {
     first.at[contraction->column_axis].offset = column;
     frit_point_t vector = frit_point_widened(&first, contraction->column_axis, lanes,
-                                             APPLY(SUB, contraction->columns, I64(column)));
+                                             APPLY(SUB, contraction->inputs[COLUMNS], I64(column)));
     frit_value_t value = frit_point_value(&vector, contraction->stage->formulas[1]);
     frit_loop_store(loop, frit_loop_splat(loop, value, lanes), PAST(to, column * size), NULL, NULL);
   }
   frit_loop_end_for(loop, NULL);
 }
 
-// The part of b that follows the one at hand, which starts at `b`.
-static frit_value_t next_part(const contraction_t *contraction, const frit_point_t *point,
-                              frit_value_t b) {
+// The part of b that follows the one at hand.
+static frit_value_t next_part(const contraction_t *contraction, const frit_point_t *point) {
   frit_loop_t *loop = contraction->scope->loop;
-  frit_value_t down = APPLY(MUL, contraction->depth, contraction->b_row_bytes);
+  frit_value_t b = contraction->inputs[B];
+  frit_value_t down = APPLY(MUL, contraction->inputs[DEPTH], contraction->b_row_bytes);
   if (!contraction->stage->swept_depth) return frit_loop_offset(loop, b, down);
   frit_value_t column = point->at[contraction->column_axis].counter,
                panel = I64(contraction->stage->panel);
@@ -348,19 +321,20 @@ static frit_value_t next_part(const contraction_t *contraction, const frit_point
 
 // One panel, and one block of depth.
 static void multiply_part(contraction_t *contraction, frit_point_t *point) {
-  frit_value_t fetched = frit_loop_i64(contraction->scope->loop, 0), pointers[3];
-  find_pointers(contraction, point, pointers);
-  if (contraction->prefetches) contraction->next = next_part(contraction, point, pointers[1]);
+  frit_value_t fetched = frit_loop_i64(contraction->scope->loop, 0);
+  find_pointers(contraction, point);
+  if (contraction->prefetches) contraction->next = next_part(contraction, point);
   if (contraction->copy) copy_part(contraction, point);
   if (contraction->stage->dot == FRIT_DOT_I8_I8 && !contraction->finds_excess)
-    contraction->excess = multiply_offset(contraction, pointers[1]);
+    contraction->inputs[EXCESS] = multiply_offset(contraction);
   frit_nest_run(point, (frit_nest_t){&contraction->box, contraction->outer_rows, multiply_rows,
                                      contraction, contraction->prefetches > 0, &fetched});
 }
 
-typedef void visit_t(contraction_t *contraction, frit_point_t *point);
+static void for_panels(contraction_t *contraction, frit_point_t *point);
 
-static void for_depths(contraction_t *contraction, const frit_point_t *point, visit_t *visit) {
+// A sweep has these outside the panels, and any other contraction within each.
+static void for_depths(contraction_t *contraction, frit_point_t *point) {
   frit_loop_t *loop = contraction->scope->loop;
   frit_value_t depth = contraction->box.ranges[contraction->depth_axis].count;
   int64_t step = block_depth(contraction);
@@ -369,14 +343,14 @@ static void for_depths(contraction_t *contraction, const frit_point_t *point, vi
   frit_value_t start = frit_loop_begin_for(loop, I64(0), end, step, 0, NULL);
   frit_point_t first =
       frit_point_moved(point, contraction->depth_axis, (frit_coordinate_t){NULL, start});
-  contraction->accumulates = start;
-  contraction->depth = APPLY(MIN, APPLY(SUB, depth, start), I64(step));
-  visit(contraction, &first);
+  contraction->inputs[ACCUMULATES] = start;
+  contraction->inputs[DEPTH] = APPLY(MIN, APPLY(SUB, depth, start), I64(step));
+  (point->stage->swept_depth ? for_panels : multiply_part)(contraction, &first);
   frit_loop_end_for(loop, NULL);
 }
 
 // The whole panels, and then a partial one.
-static void for_panels(contraction_t *contraction, const frit_point_t *point, visit_t *visit) {
+static void for_panels(contraction_t *contraction, frit_point_t *point) {
   frit_loop_t *loop = contraction->scope->loop;
   frit_range_t columns = contraction->box.ranges[contraction->column_axis];
   int panel = contraction->stage->panel;
@@ -387,25 +361,14 @@ static void for_panels(contraction_t *contraction, const frit_point_t *point, vi
     frit_coordinate_t at = {columns.origin,
                             frit_loop_begin_for(loop, bounds[i], bounds[i + 1], panel, 0, NULL)};
     frit_point_t first = frit_point_moved(point, contraction->column_axis, at);
-    contraction->columns = !i ? width : columns.last ? I64(columns.last % panel) : rest;
-    visit(contraction, &first);
+    contraction->inputs[COLUMNS] = !i ? width : columns.last ? I64(columns.last % panel) : rest;
+    (point->stage->swept_depth ? multiply_part : for_depths)(contraction, &first);
     frit_loop_end_for(loop, NULL);
   }
 }
 
-static void multiply_down(contraction_t *contraction, frit_point_t *point) {
-  for_depths(contraction, point, multiply_part);
-}
-
-static void multiply_across(contraction_t *contraction, frit_point_t *point) {
-  for_panels(contraction, point, multiply_part);
-}
-
 static void multiply_matrices(const frit_nest_t *nest, frit_point_t *point) {
-  if (point->stage->swept_depth)
-    for_depths(nest->context, point, multiply_across);
-  else
-    for_panels(nest->context, point, multiply_down);
+  (point->stage->swept_depth ? for_depths : for_panels)(nest->context, point);
 }
 
 // While b is read from memory, the blocks of rows share the fetching of its next part.
@@ -422,7 +385,7 @@ static void plan_prefetch(contraction_t *contraction) {
     blocks = FRIT_MAX(1, (rows + height - 1) / height);
     contraction->prefetches =
         (int)(((row_bytes + FRIT_LINE_BYTES - 1) / FRIT_LINE_BYTES + blocks - 1) / blocks);
-  } else if (blocks > 1 && frit_loop_is_constant(contraction->strides[B_DEPTH], &stride) &&
+  } else if (blocks > 1 && frit_loop_is_constant(contraction->inputs[B_DEPTH], &stride) &&
              stride == (uint64_t)panel &&
              frit_plan_size(b->shape) > (double)block_depth(contraction) * panel) {
     contraction->prefetches = 1;
@@ -431,7 +394,7 @@ static void plan_prefetch(contraction_t *contraction) {
 }
 
 static frit_value_t stride_along(frit_point_t *origin, frit_index_t address, int axis) {
-  if (axis < 0) return frit_loop_i64(origin->scope->loop, 0);
+  if (axis < 0) return frit_scope_integer(origin->scope, 0);
   frit_index_t stride = frit_index_stride(origin->scope->graph, address, axis);
   FRIT_ASSERT(origin->scope->job, stride);
   return frit_point_index(origin, stride);
@@ -451,15 +414,15 @@ void frit_lower_contract(frit_point_t *origin, const frit_box_t *box, frit_value
   FRIT_ASSERT(origin->scope->job, frit_formula_read(plan, stage->formulas[0], &contraction.a));
   FRIT_ASSERT(origin->scope->job,
               work || frit_formula_read(plan, stage->formulas[1], &contraction.b));
+  frit_value_t *inputs = contraction.inputs;
   frit_index_t a = frit_read_address(plan, &contraction.a);
-  contraction.strides[A_ROW] = stride_along(origin, a, contraction.row_axis);
-  contraction.strides[A_DEPTH] = stride_along(origin, a, contraction.depth_axis);
-  contraction.strides[B_DEPTH] =
-      work ? I64(stage->panel)
-           : stride_along(origin, frit_read_address(plan, &contraction.b), column + 1);
-  contraction.strides[C_ROW] =
-      stride_along(origin, frit_stage_address(plan, stage, 0), contraction.row_axis);
-  contraction.b_row_bytes = APPLY(MUL, contraction.strides[B_DEPTH], I64(size_of(&contraction)));
+  inputs[A_ROW] = stride_along(origin, a, contraction.row_axis);
+  inputs[A_DEPTH] = stride_along(origin, a, contraction.depth_axis);
+  inputs[B_DEPTH] = work
+                        ? I64(stage->panel)
+                        : stride_along(origin, frit_read_address(plan, &contraction.b), column + 1);
+  inputs[C_ROW] = stride_along(origin, frit_stage_address(plan, stage, 0), contraction.row_axis);
+  contraction.b_row_bytes = APPLY(MUL, inputs[B_DEPTH], I64(size_of(&contraction)));
   contraction.copy = work;
   int64_t height = rows_of(&contraction).usual;
   contraction.finds_excess =

@@ -50,10 +50,6 @@ frit_value_t frit_scope_integer(const frit_scope_t *scope, int64_t value) {
   return integer(scope->loop, scope->is_narrow ? FRIT_I32 : FRIT_I64, value);
 }
 
-static frit_value_t scaled(frit_loop_t *loop, frit_value_t value, int64_t factor) {
-  return APPLY(MUL, value, integer(loop, frit_loop_type_of(value).dtype, factor));
-}
-
 static frit_value_t evaluate(frit_point_t *point, frit_index_t index, frit_dtype_t dtype);
 
 // Keeps the terms in order of depth, so that sums of the outer ones leave the inner loops.
@@ -92,10 +88,9 @@ static void collect(frit_point_t *point, frit_index_t index, int64_t factor, fri
     add_shared(point, sum, at.counter, factor);
     add_shared(point, sum, I64(at.offset), factor);
     if (varies(point, index))
-      add_varying(loop, sum,
-                  scaled(loop, frit_loop_lane_numbers(loop, dtype, point->lanes), factor));
+      add_varying(loop, sum, WITH(MUL, frit_loop_lane_numbers(loop, dtype, point->lanes), factor));
   } else if (varies(point, index)) {
-    add_varying(loop, sum, scaled(loop, evaluate(point, index, dtype), factor));
+    add_varying(loop, sum, WITH(MUL, evaluate(point, index, dtype), factor));
   } else {
     add_shared(point, sum, evaluate(point, index, sum->dtype), factor);
   }
@@ -104,8 +99,7 @@ static void collect(frit_point_t *point, frit_index_t index, int64_t factor, fri
 static frit_value_t shared_total(frit_loop_t *loop, const sum_t *sum) {
   frit_value_t total = integer(loop, sum->dtype, sum->constant);
   for (int i = 0; i < sum->shared.count; i++)
-    total =
-        APPLY(ADD, total, scaled(loop, sum->shared.items[i].value, sum->shared.items[i].factor));
+    total = APPLY(ADD, total, WITH(MUL, sum->shared.items[i].value, sum->shared.items[i].factor));
   return total;
 }
 
@@ -114,8 +108,7 @@ static frit_value_t quotient(frit_loop_t *loop, frit_value_t a, frit_value_t b,
                              bool may_be_negative) {
   frit_dtype_t dtype = frit_loop_type_of(a).dtype, plain = dtype == FRIT_I32 ? FRIT_U32 : FRIT_U64;
   frit_value_t sign = integer(loop, dtype, 0);
-  if (may_be_negative)
-    sign = APPLY(SHR_ARITHMETIC, a, integer(loop, dtype, frit_dtype_bits(dtype) - 1));
+  if (may_be_negative) sign = WITH(SHR_ARITHMETIC, a, frit_dtype_bits(dtype) - 1);
   a = frit_loop_bitcast(loop, APPLY(XOR, a, sign), plain);
   a = APPLY(DIV, a, frit_loop_bitcast(loop, b, plain));
   return APPLY(XOR, frit_loop_bitcast(loop, a, dtype), sign);
@@ -225,13 +218,13 @@ frit_value_t frit_point_pointer(frit_point_t *point, frit_buffer_t *buffer, frit
     sum_t moving = sum;
     sum.constant = sum.constant > -most && sum.constant < most ? sum.constant : 0;
     moving.constant -= sum.constant;
-    pointer = frit_loop_offset(loop, pointer, scaled(loop, shared_total(loop, &moving), size));
+    pointer = frit_loop_offset(loop, pointer, WITH(MUL, shared_total(loop, &moving), size));
     sum.shared.count = 0;
   }
   for (int i = 0; i < sum.shared.count; i++) {
     term_t term = sum.shared.items[i];
-    pointer = frit_loop_offset(loop, pointer,
-                               scaled(loop, term.value, wrapping_product(term.factor, size)));
+    pointer =
+        frit_loop_offset(loop, pointer, WITH(MUL, term.value, wrapping_product(term.factor, size)));
   }
   *out_offsets = sum.varying;
   return PAST(pointer, wrapping_product(sum.constant, size));

@@ -9,6 +9,7 @@ enum { FRIT_LINE_BYTES = 64 };  // of a cache
 
 // These use the `loop` and `scope` that are at hand.
 #define APPLY(op, a, b) frit_loop_binary(loop, FRIT_OP_##op, a, b)
+#define WITH(op, a, number) frit_loop_with(loop, FRIT_OP_##op, a, (int64_t)(number))
 #define I64(value) frit_loop_i64(loop, value)
 #define INTEGER(value) frit_scope_integer(scope, value)
 #define PAST(pointer, bytes) frit_loop_offset(loop, pointer, I64(bytes))

@@ -27,8 +27,7 @@ static void scatter_filtered(const frit_nest_t *nest, frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
   frit_loop_t *loop = point->scope->loop;
   int axis = stage->ordered_axis;
-  frit_value_t count = nest->box->ranges[axis].count, zero = frit_loop_constant(loop, FRIT_U64, 0),
-               one = frit_loop_constant(loop, FRIT_U64, 1);
+  frit_value_t count = nest->box->ranges[axis].count;
   frit_value_t start = frit_loop_begin_for(loop, I64(0), count, FRIT_LOOP_MAX_LANES, 0, NULL);
   frit_point_t first = frit_point_moved(point, axis, (frit_coordinate_t){start});
   frit_point_t wide =
@@ -39,8 +38,8 @@ static void scatter_filtered(const frit_nest_t *nest, frit_point_t *point) {
       passes = frit_mask_and(loop, passes, frit_point_guards(&wide, 1, &stage->target.guards[i]));
   frit_value_t bits = frit_loop_mask_bits(loop, frit_loop_splat(loop, passes, FRIT_LOOP_MAX_LANES));
   frit_loop_begin_while(loop, 1, &bits);
-  frit_loop_test_while(loop, APPLY(NE, bits, zero));
-  frit_value_t lower = APPLY(SUB, bits, one);
+  frit_loop_test_while(loop, WITH(NE, bits, 0));
+  frit_value_t lower = WITH(SUB, bits, 1);
   frit_value_t lane = frit_loop_unary(loop, FRIT_OP_POPCOUNT,
                                       APPLY(AND, lower, frit_loop_unary(loop, FRIT_OP_NOT, bits)));
   frit_point_t row = frit_point_moved(

@@ -134,18 +134,13 @@ void frit_sort_find_keys(frit_sort_t *sort) {
 
 static uint64_t ones(int bits) { return UINT64_MAX >> (64 - bits); }
 
-static frit_value_t with_constant(frit_loop_t *loop, frit_op_t op, frit_value_t a, uint64_t b) {
-  return frit_loop_binary(loop, op, a, frit_loop_constant(loop, frit_loop_type_of(a).dtype, b));
-}
-
 // A signed integer in the order of a float, with both zeros equal. Since < gives a row with a NaN
 // no order, any will do: NaN comes beyond the infinity of its sign.
 static frit_value_t float_order(frit_loop_t *loop, frit_value_t value, int bits) {
   value = frit_loop_convert(loop, value, bits == 64 ? FRIT_F64 : FRIT_F32);
   value = frit_loop_bitcast(loop, value, bits == 64 ? FRIT_I64 : FRIT_I32);
-  frit_value_t size = with_constant(loop, FRIT_OP_AND, value, ones(bits - 1));
-  return frit_loop_select(loop, with_constant(loop, FRIT_OP_LT, value, 0),
-                          frit_loop_unary(loop, FRIT_OP_NEG, size), size);
+  frit_value_t size = WITH(AND, value, ones(bits - 1));
+  return frit_loop_select(loop, WITH(LT, value, 0), frit_loop_unary(loop, FRIT_OP_NEG, size), size);
 }
 
 // The bits in which a key and its rank differ.
@@ -173,15 +168,14 @@ frit_value_t frit_sort_rank(const frit_sort_t *sort, frit_point_t *point, int f)
   bool is_signed = frit_dtype_kind(frit_loop_type_of(key).dtype) == FRIT_KIND_SIGNED;
   key = frit_loop_convert(loop, key, frit_dtype_integer(frit_dtype_size(field->dtype), is_signed));
   key = frit_loop_bitcast(loop, key, field->dtype);
-  key = with_constant(loop, FRIT_OP_AND, key, ones(field->bits));
-  return with_constant(loop, FRIT_OP_XOR, key, flipped_bits(field));
+  key = WITH(AND, key, ones(field->bits));
+  return WITH(XOR, key, flipped_bits(field));
 }
 
 frit_value_t frit_sort_key_of(const frit_sort_t *sort, int f, frit_value_t rank) {
   frit_loop_t *loop = sort->scope->loop;
   const frit_sort_field_t *field = &sort->fields[f];
-  return frit_loop_convert(loop, with_constant(loop, FRIT_OP_XOR, rank, flipped_bits(field)),
-                           field->key->dtype);
+  return frit_loop_convert(loop, WITH(XOR, rank, flipped_bits(field)), field->key->dtype);
 }
 
 // The word whose fields are all 0. As an integer it is signed, since AVX2 compares no others.
@@ -196,8 +190,7 @@ frit_entries_t frit_sort_pack(const frit_sort_t *sort, const frit_value_t *ranks
     entries.words[w] = frit_loop_constant(loop, sort->word, lowest_word(sort));
   for (int f = 0; f < sort->field_count; f++) {
     const frit_sort_field_t *field = &sort->fields[f];
-    frit_value_t part = with_constant(
-        loop, FRIT_OP_SHL, frit_loop_convert(loop, ranks[f], sort->word), (uint64_t)field->shift);
+    frit_value_t part = WITH(SHL, frit_loop_convert(loop, ranks[f], sort->word), field->shift);
     entries.words[field->word] = APPLY(XOR, entries.words[field->word], part);
   }
   return entries;
@@ -206,11 +199,9 @@ frit_entries_t frit_sort_pack(const frit_sort_t *sort, const frit_value_t *ranks
 frit_value_t frit_sort_unpack(const frit_sort_t *sort, frit_entries_t entries, int f) {
   frit_loop_t *loop = sort->scope->loop;
   const frit_sort_field_t *field = &sort->fields[f];
-  frit_value_t word =
-      with_constant(loop, FRIT_OP_XOR, entries.words[field->word], lowest_word(sort));
-  word = with_constant(loop, FRIT_OP_SHR_LOGICAL, word, (uint64_t)field->shift);
-  return with_constant(loop, FRIT_OP_AND, frit_loop_convert(loop, word, field->dtype),
-                       ones(field->bits));
+  frit_value_t word = WITH(XOR, entries.words[field->word], lowest_word(sort));
+  word = WITH(SHR_LOGICAL, word, field->shift);
+  return WITH(AND, frit_loop_convert(loop, word, field->dtype), ones(field->bits));
 }
 
 frit_value_t frit_sort_position(const frit_sort_t *sort, frit_entries_t entries,

@@ -85,6 +85,14 @@ static int panel_vectors(const frit_processor_t *processor, double columns, int 
   return widest == 4 && (needed % 4 || (needed % 8 && needed < 64)) && needed % 3 == 0 ? 3 : widest;
 }
 
+static double points(const builder_t *builder, uint64_t axes) {
+  return frit_plan_elements(builder->draft.stage->domain, axes);
+}
+
+static uint64_t depth_axes(const builder_t *builder) {
+  return frit_stage_serial_axes(builder->draft.stage);
+}
+
 // The stride of the last of `axes`, if the operand reads memory along all of them as along one.
 static frit_index_t common_stride(const builder_t *builder, int operand, uint64_t axes) {
   const frit_plan_t *plan = builder->planner->plan;
@@ -121,26 +129,23 @@ static bool is_consecutive(const builder_t *builder, int operand, uint64_t axes)
 
 // Whether each step in depth would fall in the same few sets of the cache.
 static bool a_steps_far(const builder_t *builder, roles_t roles) {
-  const frit_stage_t *stage = builder->draft.stage;
-  frit_index_t stride = common_stride(builder, !roles.b, frit_stage_serial_axes(stage));
-  double size = (double)frit_dtype_size(stage->formulas[0]->dtype);
+  frit_index_t stride = common_stride(builder, !roles.b, depth_axes(builder));
+  double size = (double)frit_dtype_size(builder->draft.stage->formulas[0]->dtype);
   return stride && frit_plan_extent(stride) * size >= FAR_BYTES;
 }
 
 static bool a_is_direct(const builder_t *builder, roles_t roles) {
-  const frit_stage_t *stage = builder->draft.stage;
   uint64_t run = trailing_run(builder, !roles.b, roles.rows);
-  return common_stride(builder, !roles.b, frit_stage_serial_axes(stage)) &&
-         (!a_steps_far(builder, roles) ||
-          frit_plan_elements(stage->domain, roles.columns) < MANY_COLUMNS) &&
+  return common_stride(builder, !roles.b, depth_axes(builder)) &&
+         (!a_steps_far(builder, roles) || points(builder, roles.columns) < MANY_COLUMNS) &&
          common_stride(builder, !roles.b, run) &&
-         (run == roles.rows || frit_plan_elements(stage->domain, run) >= LONG_RUN);
+         (run == roles.rows || points(builder, run) >= LONG_RUN);
 }
 
 static bool b_can_be_direct(const builder_t *builder, roles_t roles) {
   return !builder->draft.stage->dot &&
          frit_stride_is_one(common_stride(builder, roles.b, roles.columns)) &&
-         common_stride(builder, roles.b, frit_stage_serial_axes(builder->draft.stage));
+         common_stride(builder, roles.b, depth_axes(builder));
 }
 
 // Whether b is a wide weight that nothing else reads. Its panels then take its place, are read as
@@ -151,19 +156,18 @@ static bool b_gives_way(const builder_t *builder, roles_t roles) {
   return read && read->buffer->constant &&
          builder->blocks[roles.b] == builder->planner->plan->load &&
          frit_facts(builder->planner, read->buffer->constant)->use_count == 1 &&
-         frit_plan_elements(builder->draft.stage->domain, roles.columns) >= 8 * builder->lanes;
+         points(builder, roles.columns) >= 8 * builder->lanes;
 }
 
 // Whether a streamed reduce stage does better, given that there are few rows.
 static bool prefers_stream(const builder_t *builder, roles_t roles, bool is_prepacked) {
-  const frit_stage_t *stage = builder->draft.stage;
-  if (is_prepacked && stage->dot) return false;
+  if (is_prepacked && builder->draft.stage->dot) return false;
   if (builder->is_decoded[roles.b]) return true;
   if (is_prepacked)
-    return !roles.rows && is_consecutive(builder, roles.b, frit_stage_serial_axes(stage)) &&
+    return !roles.rows && is_consecutive(builder, roles.b, depth_axes(builder)) &&
            !b_gives_way(builder, roles);
   return !b_can_be_direct(builder, roles) ||
-         frit_plan_extent(common_stride(builder, roles.b, frit_stage_serial_axes(stage))) >
+         frit_plan_extent(common_stride(builder, roles.b, depth_axes(builder))) >
              8 * builder->lanes;
 }
 
@@ -199,12 +203,9 @@ static void find_window(const builder_t *builder, roles_t *roles) {
   for (uint64_t rows = roles->rows; rows; rows &= ~FRIT_AXIS(roles->row)) {
     roles->row = frit_last_axis(rows);
     double length = frit_plan_extent(dims[roles->row]);
-    if (dims[roles->row]->low < 1 ||
-        frit_plan_elements(stage->domain, roles->rows) < LONG_RUN * length)
-      continue;
+    if (dims[roles->row]->low < 1 || points(builder, roles->rows) < LONG_RUN * length) continue;
     for (roles->tap = stage->kept_rank; roles->tap < end; roles->tap++) {
-      double rest =
-          frit_plan_elements(stage->domain, frit_stage_serial_axes(stage) & ~FRIT_AXIS(roles->tap));
+      double rest = points(builder, depth_axes(builder) & ~FRIT_AXIS(roles->tap));
       bool suits =
           length < LONG_RUN
               ? roles->tap == stage->kept_rank && 2 * length < frit_plan_extent(dims[roles->tap])
@@ -222,9 +223,9 @@ static roles_t assign_roles(const builder_t *builder, int b, const frit_block_t 
   roles_t roles = {b, stage->parallel & other & ~own, stage->parallel & own & ~other, INFINITY};
   bool is_prepacked = builder->blocks[b] != block;
   if (!is_prepacked) roles.columns = trailing_run(builder, b, roles.columns);
-  double rows = frit_plan_elements(stage->domain, roles.rows);
-  double columns = frit_plan_elements(stage->domain, roles.columns);
-  double depth = frit_plan_elements(stage->domain, frit_stage_serial_axes(stage));
+  double rows = points(builder, roles.rows);
+  double columns = points(builder, roles.columns);
+  double depth = points(builder, depth_axes(builder));
   roles.streams =
       rows <= FRIT_FEW_ROWS && roles.columns && prefers_stream(builder, roles, is_prepacked);
   if (columns < MIN_COLUMNS || roles.streams) return roles;
@@ -237,8 +238,7 @@ static roles_t assign_roles(const builder_t *builder, int b, const frit_block_t 
   bool packs_a = !a_is_direct(builder, roles);
   if (packs_a) find_window(builder, &roles);
   if (packs_a && builder->blocks[!b] == block)
-    roles.cycles += (roles.step ? 1 : 2) / lanes /
-                    frit_plan_elements(stage->domain, stage->parallel & own & ~other);
+    roles.cycles += (roles.step ? 1 : 2) / lanes / points(builder, stage->parallel & own & ~other);
   if (a_steps_far(builder, roles) && builder->blocks[!b] == block)
     roles.cycles += 8 / lanes / columns;
   if (frit_last_axis(roles.columns) != stage->kept_rank - 1) roles.cycles += 2 / lanes / depth;
@@ -247,11 +247,9 @@ static roles_t assign_roles(const builder_t *builder, int b, const frit_block_t 
 
 // Whether it would rather stream, and could fill its vectors along the depth or the columns.
 static bool fills_lanes(const builder_t *builder, roles_t roles) {
-  const frit_stage_t *stage = builder->draft.stage;
-  return roles.streams &&
-         (frit_plan_elements(stage->domain, frit_stage_serial_axes(stage)) >= LONG_DEPTH ||
-          (is_consecutive(builder, roles.b, roles.columns) &&
-           frit_plan_elements(stage->domain, roles.columns) >= LONG_RUN));
+  return roles.streams && (points(builder, depth_axes(builder)) >= LONG_DEPTH ||
+                           (is_consecutive(builder, roles.b, roles.columns) &&
+                            points(builder, roles.columns) >= LONG_RUN));
 }
 
 // Joins the last two axes if that fills the vectors better, as with a window over three channels.
@@ -313,7 +311,7 @@ static frit_node_t *fold_windows(const builder_t *builder, roles_t roles, frit_n
 static frit_node_t *pack_a(builder_t *builder, roles_t roles, bool may_turn) {
   const frit_stage_t *stage = builder->draft.stage;
   frit_node_t *a = stage->formulas[!roles.b];
-  uint64_t outer = roles.rows, inner = frit_stage_serial_axes(stage);
+  uint64_t outer = roles.rows, inner = depth_axes(builder);
   if (may_turn && !roles.step && is_consecutive(builder, !roles.b, outer) &&
       (!is_consecutive(builder, !roles.b, inner) ||
        frit_plan_extent(stage->domain.dims[frit_last_axis(outer)]) >
@@ -333,10 +331,9 @@ static frit_node_t *pack_a(builder_t *builder, roles_t roles, bool may_turn) {
 
 // Whether b is a few cheap steps from a wide matrix, which has the columns along its rows.
 static bool b_is_cheap_matrix(const builder_t *builder, roles_t roles) {
-  const frit_stage_t *stage = builder->draft.stage;
   const frit_plan_t *plan = builder->planner->plan;
   frit_stage_t alone = operand_alone(builder, roles.b);
-  uint64_t depth = frit_stage_serial_axes(stage);
+  uint64_t depth = depth_axes(builder);
   if (alone.operations > MAX_SWEPT_OPERATIONS || (roles.columns & (roles.columns - 1)) ||
       (depth & (depth - 1)) || !is_consecutive(builder, roles.b, roles.columns))
     return false;
@@ -346,21 +343,20 @@ static bool b_is_cheap_matrix(const builder_t *builder, roles_t roles) {
   }
   frit_index_t stride =
       frit_read_stride(plan, frit_layout_widest_read(&alone), frit_last_axis(depth));
-  return stride && frit_plan_extent(stride) > 2 * stage->panel;
+  return stride && frit_plan_extent(stride) > 2 * builder->draft.stage->panel;
 }
 
 // A large b that few enough rows use is read from where it lies as it is multiplied, with no pack.
 static void plan_sweep(const builder_t *builder, roles_t roles, const frit_block_t *block) {
   frit_stage_t *stage = builder->draft.stage;
   const frit_processor_t *processor = builder->planner->plan->processor;
-  double rows = frit_plan_elements(stage->domain, roles.rows);
+  double rows = points(builder, roles.rows);
   bool is_direct = b_can_be_direct(builder, roles);
   if (processor->is_vm || builder->blocks[roles.b] != block ||
       rows > (is_direct ? MAX_SWEPT_ROWS : MAX_COPYING_ROWS) ||
-      frit_plan_elements(stage->domain, roles.columns | frit_stage_serial_axes(stage)) <=
-          (double)processor->l2_bytes / 32 ||
-      !(is_direct ? frit_plan_extent(common_stride(
-                        builder, roles.b, frit_stage_serial_axes(stage))) > 2 * stage->panel
+      points(builder, roles.columns | depth_axes(builder)) <= (double)processor->l2_bytes / 32 ||
+      !(is_direct ? frit_plan_extent(common_stride(builder, roles.b, depth_axes(builder))) >
+                        2 * stage->panel
                   : b_is_cheap_matrix(builder, roles)))
     return;
   int64_t row_bytes = (int64_t)stage->panel / stage->lanes * processor->vector_bytes;
@@ -375,10 +371,10 @@ static void plan_sweep(const builder_t *builder, roles_t roles, const frit_block
 static bool b_stays_direct(const builder_t *builder, roles_t roles, const frit_block_t *block) {
   if (!b_can_be_direct(builder, roles)) return false;
   const frit_stage_t *stage = builder->draft.stage;
-  double stride = frit_plan_extent(common_stride(builder, roles.b, frit_stage_serial_axes(stage)));
+  double stride = frit_plan_extent(common_stride(builder, roles.b, depth_axes(builder)));
   if (stride <= stage->panel) return true;
   return builder->blocks[roles.b] == block &&
-         (stride <= 2 * stage->panel || frit_plan_elements(stage->domain, roles.rows) < MANY_ROWS);
+         (stride <= 2 * stage->panel || points(builder, roles.rows) < MANY_ROWS);
 }
 
 // Makes the stage's formulas those two, whose shape differs from its domain along the last axis.
@@ -433,7 +429,7 @@ static void join_words(builder_t *builder, roles_t roles) {
                            frit_graph_splat(graph, FRIT_I8, stage->domain, 0x80));
   else if (frit_dtype_size((*a)->dtype) == 1 && stage->dot != FRIT_DOT_SIGNED)
     stage->dot = (*a)->dtype == FRIT_U8 ? FRIT_DOT_U8_I8 : FRIT_DOT_I8_U8;
-  uint64_t depth = frit_stage_serial_axes(stage);
+  uint64_t depth = depth_axes(builder);
   bool is_direct = a_is_direct(builder, roles);
   bool has_words =
       is_consecutive(builder, !roles.b, depth) &&
@@ -463,7 +459,7 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
       {frit_factor_is_decoded(a, b, kept_rank), frit_factor_is_decoded(b, a, kept_rank)},
       processor->vector_bytes / (int)frit_dtype_size(a->dtype)};
   frit_stage_t *stage = builder.draft.stage;
-  if (!frit_stage_serial_axes(stage)) return NULL;
+  if (!depth_axes(&builder)) return NULL;
   for (int i = 0; i < 2; i++) {
     frit_node_t *sums = builder.is_decoded[i] ? frit_plan_weight_stream(planner, i ? a : b,
                                                                         i ? b : a, kept_rank, block)
@@ -474,7 +470,7 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
   for (int i = 0; i < 2; i++) {
     frit_stage_t alone = operand_alone(&builder, i);
     builder.blocks[i] = frit_stage_block(planner, &alone, planner->plan->load);
-    double bytes = frit_plan_elements(stage->domain, stage->formulas[i]->varies) *
+    double bytes = points(&builder, stage->formulas[i]->varies) *
                    (double)frit_dtype_size(stage->formulas[i]->dtype);
     if (builder.is_decoded[i] && builder.blocks[i] == planner->plan->load &&
         block != planner->plan->load && !frit_may_hoist(planner, &alone, bytes))
@@ -487,8 +483,7 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
   if (roles.step) roles = arrange_window(&builder, roles, block);
   stage->lanes = builder.lanes;
   stage->panel =
-      builder.lanes *
-      panel_vectors(processor, frit_plan_elements(stage->domain, roles.columns), builder.lanes);
+      builder.lanes * panel_vectors(processor, points(&builder, roles.columns), builder.lanes);
   plan_sweep(&builder, roles, block);
   bool packs_b = !stage->swept_depth && !b_stays_direct(&builder, roles, block);
   if (stage->dot)
