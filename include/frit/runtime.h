@@ -197,8 +197,7 @@ typedef struct frit_build_info {
   const char *workspace;   // the bytes for a call, as an expression
   int dispatch_count;
   const frit_dispatch_info_t *dispatches;
-  // For each result, the donated input whose very memory it may be given, which saves a copy, or
-  // -1.
+  // For each result, the donated input whose memory it can be given without a copy, or -1.
   const int *overwritten_inputs;
 } frit_build_info_t;
 
@@ -326,9 +325,10 @@ size_t frit_context_workspace(const frit_context_t *context);
 // workspace. It must be the device's memory, aligned to 64 bytes, and is the context's until that
 // is released.
 void frit_context_lend(frit_context_t *context, void *data, size_t bytes);
-// Measures, then computes into the results' `data`, which must overlap no other result and no input
-// but as `overwritten_inputs` allows. It allocates only if it needs more workspace than any earlier
-// call did. While another context has the device's threads, it works on the calling thread alone.
+// Measures, then computes into the results' `data`. A result may be given the very `data` of an
+// input, which is then copied first unless `overwritten_inputs` names it; no other overlap is
+// allowed. It allocates only if it needs more memory than any earlier call did. While another
+// context has the device's threads, it works on the calling thread alone.
 frit_code_t frit_context_call(frit_context_t *context, const frit_tensor_t *inputs, int input_count,
                               frit_tensor_t *results, int result_count, frit_error_t *error);
 

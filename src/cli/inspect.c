@@ -39,12 +39,15 @@ static void print_dispatches(const frit_build_info_t *build, bool at_load) {
   }
 }
 
-static void print_build(const frit_build_info_t *build) {
+static void print_build(const frit_build_info_t *build, int result_count) {
   printf("  for %s%s%s\n", build->processor, *build->features ? ", with " : "", build->features);
   printf("    bytes: %" PRId64 " of code, %" PRId64 " of constants and weights, %" PRId64
          " computed at load\n",
          build->code_bytes, build->constant_bytes, build->global_bytes);
   printf("    bytes of workspace for a call: %s\n", build->workspace);
+  for (int i = 0; i < result_count; i++)
+    if (build->overwritten_inputs[i] >= 0)
+      printf("    result %d can update input %d in place\n", i, build->overwritten_inputs[i]);
   print_dispatches(build, true);
   print_dispatches(build, false);
 }
@@ -56,7 +59,8 @@ static void print_function(cli_command_t *command, const frit_module_t *module, 
   print_ports(command, "weight", signature->weights, signature->weight_count);
   print_ports(command, "result", signature->results, signature->result_count);
   const frit_build_info_t *build;
-  for (int i = 0; (build = frit_module_build(module, function, i)); i++) print_build(build);
+  for (int i = 0; (build = frit_module_build(module, function, i)); i++)
+    print_build(build, signature->result_count);
 }
 
 // Graphviz refuses very long strings.

@@ -28,6 +28,8 @@ struct frit_context {
   frit_tensor_t *host_tensors;  // what a handler is shown
   frit_memory_t host_data;      // of those, if the device is a GPU
   frit_staging_t staged_inputs, staged_results;
+  frit_memory_t copies;  // of the inputs whose memory results are given
+  int *result_table;     // by address, each result's number plus 1
   global_t *globals;
   frit_context_t *owner;  // of the globals that it uses
 };
@@ -136,6 +138,11 @@ static const frit_loaded_function_t *find_function(const frit_instance_t *instan
   return NULL;
 }
 
+// A power of two, so that at most half of it is filled.
+static size_t result_table_size(const frit_signature_t *signature) {
+  return (size_t)4 << (31 - __builtin_clz((unsigned)signature->result_count | 1));
+}
+
 frit_code_t frit_context_create(const frit_instance_t *instance, const char *function,
                                 frit_context_t **out_context, frit_error_t *error) {
   *out_context = NULL;
@@ -147,7 +154,8 @@ frit_code_t frit_context_create(const frit_instance_t *instance, const char *fun
   size_t pointer_count =
       argument_count + (size_t)signature->result_count + (size_t)signature->input_count;
   size_t bytes = sizeof(frit_context_t) + size_bytes + pointer_count * sizeof(void *) +
-                 (size_t)loaded->most_host_tensors * sizeof(frit_tensor_t);
+                 (size_t)loaded->most_host_tensors * sizeof(frit_tensor_t) +
+                 result_table_size(signature) * sizeof(int);
   frit_context_t *context = frit_take(&instance->device->allocator, bytes);
   if (!context) return FRIT_OUT_OF_MEMORY(error);
 
@@ -165,6 +173,7 @@ frit_code_t frit_context_create(const frit_instance_t *instance, const char *fun
   context->staged_results.places = context->results;
   context->staged_inputs.places = context->results + signature->result_count;
   context->host_tensors = (frit_tensor_t *)(context->staged_inputs.places + signature->input_count);
+  context->result_table = (int *)(context->host_tensors + loaded->most_host_tensors);
   frit_runner_initialize(&context->runner, instance->device, instance->code);
   context->runner.services.call_host = call_host;
   *out_context = context;
@@ -178,6 +187,7 @@ void frit_context_release(frit_context_t *context) {
   frit_memory_release(&device->allocator, &context->staged_inputs.gathered);
   frit_memory_release(&device->allocator, &context->staged_results.gathered);
   frit_memory_release(&device->allocator, &context->host_data);
+  frit_device_unreserve(device, &context->copies);
   for (global_t *global = context->globals, *next; global; global = next) {
     next = global->next;
     frit_give_back(&device->allocator, global, global->all_bytes);
@@ -345,11 +355,74 @@ static frit_code_t measure(frit_context_t *context, frit_tensor_t *results, int 
   return FRIT_OK;
 }
 
+// The table's entry for the result that begins where this tensor does, or else an empty one.
+static int *find_result(const frit_context_t *context, const frit_tensor_t *results,
+                        const frit_tensor_t *tensor) {
+  size_t mask = result_table_size(context->signature) - 1;
+  for (size_t at = (uintptr_t)tensor->data * UINT64_C(0x9e3779b97f4a7c15) >> 32;; at++) {
+    int *entry = &context->result_table[at & mask];
+    if (!*entry) return entry;
+    const frit_tensor_t *result = &results[*entry - 1];
+    if (result->data == tensor->data && result->is_on_device == tensor->is_on_device &&
+        frit_tensor_size(result) && frit_tensor_size(tensor))
+      return entry;
+  }
+}
+
+static frit_code_t take_results(frit_context_t *context, const frit_tensor_t *results,
+                                frit_error_t *error) {
+  const frit_signature_t *signature = context->signature;
+  memset(context->result_table, 0, result_table_size(signature) * sizeof(int));
+  for (int i = 0; i < signature->result_count; i++) {
+    const frit_port_info_t *port = &signature->results[i];
+    if (check_buffer(context, "result", i, port, &results[i], error)) return FRIT_INVALID;
+    context->results[i] = results[i].data;
+    if (!results[i].bytes) continue;
+    int *entry = find_result(context, results, &results[i]);
+    if (*entry) {
+      blame(context, "result", i, port, error);
+      frit_report_more(error, " has the same buffer as result %d", *entry - 1);
+      return FRIT_INVALID;
+    }
+    *entry = i + 1;
+  }
+  return FRIT_OK;
+}
+
+// The room for a copy of an input, if a result that was not planned there would overwrite it.
+static size_t copy_bytes(const frit_context_t *context, const frit_tensor_t *inputs, int input,
+                         const frit_tensor_t *results) {
+  int result = *find_result(context, results, &inputs[input]) - 1;
+  if (result < 0 || frit_context_build(context)->overwritten_inputs[result] == input) return 0;
+  bool is_staged = context->runner.device->gpu && !inputs[input].is_on_device;
+  return is_staged ? 0 : frit_round_up(frit_tensor_size(&inputs[input]), FRIT_HEAP_STEP);
+}
+
+static frit_code_t copy_inputs(frit_context_t *context, const frit_tensor_t *inputs,
+                               const frit_tensor_t *results, frit_error_t *error) {
+  const frit_signature_t *signature = context->signature;
+  frit_device_t *device = context->runner.device;
+  size_t total = 0;
+  for (int i = 0; i < signature->input_count; i++) total += copy_bytes(context, inputs, i, results);
+  if (!total) return FRIT_OK;
+  frit_code_t code =
+      frit_device_reserve(device, &context->copies, total, "copies of inputs", error);
+  for (int i = 0; i < signature->input_count && !code; i++) {
+    frit_tensor_t copy = inputs[i];
+    if (!(copy.bytes = copy_bytes(context, inputs, i, results))) continue;
+    total -= copy.bytes;
+    context->arguments[signature->inputs[i].position] = copy.data = context->copies.bytes + total;
+    code = frit_device_copy(device, &copy, &inputs[i], error);
+  }
+  return code;
+}
+
 // A GPU's heap is its one arena: a context has a part of that only while it is in a call.
 static frit_code_t end_call(frit_context_t *context, frit_code_t code) {
   frit_device_t *device = context->runner.device;
   if (!device->gpu) return code;
   frit_device_unreserve(device, &context->runner.workspace);
+  frit_device_unreserve(device, &context->copies);
   frit_device_unreserve(device, &context->staged_inputs.memory);
   frit_device_unreserve(device, &context->staged_results.memory);
   return code;
@@ -385,9 +458,7 @@ frit_code_t frit_context_call(frit_context_t *context, const frit_tensor_t *inpu
                               frit_tensor_t *results, int result_count, frit_error_t *error) {
   frit_code_t code = take_inputs(context, inputs, input_count, true, error);
   if (!code) code = measure(context, results, result_count, error);
-  for (int i = 0; i < result_count && !code; i++) {
-    code = check_buffer(context, "result", i, &context->signature->results[i], &results[i], error);
-    context->results[i] = results[i].data;
-  }
+  if (!code) code = take_results(context, results, error);
+  if (!code) code = copy_inputs(context, inputs, results, error);
   return end_call(context, code ? code : run(context, results, result_count, error));
 }

@@ -32,10 +32,13 @@ static void from_file(void *context) {
   int file = open(opening->options.path, O_RDONLY | O_CLOEXEC);
   if (file < 0) frit_fail(&module->job, FRIT_IO, "cannot open the module: %s", strerror(errno));
   struct stat status;
-  size_t length = fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+  bool is_regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+  size_t length = is_regular ? (size_t)status.st_size : 0;
   void *bytes = length ? mmap(NULL, length, PROT_READ, MAP_PRIVATE, file, 0) : NULL;
   int failure = errno;
   close(file);
+  if (!is_regular)
+    frit_fail(&module->job, FRIT_IO, "cannot map the module: it is not a regular file");
   if (bytes == MAP_FAILED)
     frit_fail(&module->job, FRIT_IO, "cannot map the module: %s", strerror(failure));
   module->file = (frit_blob_t){bytes, length};
@@ -82,6 +85,8 @@ static frit_code_t create(void (*fill)(void *), opening_t opening, frit_module_t
 
 frit_code_t frit_module_load(const frit_module_options_t *options, frit_module_t **out_module,
                              frit_error_t *error) {
+  static const frit_module_options_t defaults;
+  if (!options) options = &defaults;
   return create(options->path ? from_file : from_memory, (opening_t){.options = *options},
                 out_module, error);
 }

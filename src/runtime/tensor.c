@@ -52,9 +52,12 @@ frit_type_text_t frit_tensor_type(const frit_tensor_t *tensor) {
 
 bool frit_tensor_fits(const frit_tensor_t *tensor, const frit_tensor_t *type) {
   if (tensor->dtype != type->dtype || tensor->rank != type->rank) return false;
-  for (int axis = 0; axis < type->rank; axis++)
+  bool is_static = true;
+  for (int axis = 0; axis < type->rank; axis++) {
     if (type->dims[axis] != FRIT_DYNAMIC && type->dims[axis] != tensor->dims[axis]) return false;
-  return frit_tensor_size(tensor) != SIZE_MAX;
+    is_static &= type->dims[axis] != FRIT_DYNAMIC;
+  }
+  return is_static || frit_tensor_size(tensor) != SIZE_MAX;
 }
 
 size_t frit_tensor_alignment(const frit_tensor_t *tensor) {

@@ -116,6 +116,15 @@ grep -q '#include "model.h"' model.c && grep -q model_main model.h || fail "wron
 prints '^cpu .*'$'\n''vulkan.*'$'\n''cuda' devices
 prints "weight 0: 2xf32  params\\['w'\\]  from 'w'.*@negate.*workload" inspect vm.frit
 for stage in graph loop code; do prints mul inspect scale.mlir --stage=$stage; done
+cat >update.mlir <<'END'
+func.func @main(%s: tensor<99xf32> {tf.aliasing_output = 0 : i32}, %x: tensor<1xf32>, %i: tensor<i32>)
+    -> tensor<99xf32> {
+  %0 = stablehlo.dynamic_update_slice %s, %x, %i
+      : (tensor<99xf32>, tensor<1xf32>, tensor<i32>) -> tensor<99xf32>
+  return %0 : tensor<99xf32>
+}
+END
+prints 'result 0 can update input 0 in place' inspect update.mlir
 prints dispatch inspect scale.mlir --stage=plan
 prints '"median_ms":[0-9].*"compile_ms":[0-9].*"load_ms":[0-9]' \
   bench scale.mlir "${inputs[@]}" --json --seconds=0
