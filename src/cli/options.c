@@ -254,6 +254,11 @@ static void take_word(cli_command_t *command, cli_options_t *options, int code, 
   }
 }
 
+static bool names_c_file(const cli_options_t *options) {
+  const char *dot = options->module_path ? strrchr(options->module_path, '.') : NULL;
+  return dot && strcmp(dot, ".c") == 0;
+}
+
 static void refuse_conflicts(cli_command_t *command, const cli_options_t *options) {
   const frit_compile_options_t *compile = &options->compile;
   bool is_portable = compile->target == FRIT_TARGET_VM || compile->target == FRIT_TARGET_VULKAN;
@@ -262,8 +267,7 @@ static void refuse_conflicts(cli_command_t *command, const cli_options_t *option
   if (compile->triple && (is_portable || compile->target == FRIT_TARGET_CUDA))
     cli_fail_usage(command, "--triple is not for the VM or a GPU");
   if (options->stage && options->draws) cli_fail_usage(command, "give --stage or --dot, not both");
-  const char *dot = options->module_path ? strrchr(options->module_path, '.') : NULL;
-  if (options->emits_c && (!dot || strcmp(dot, ".c") != 0))
+  if (options->emits_c != names_c_file(options))
     cli_fail_usage(command, "C is written by 'frit compile --target=c -o NAME.c'");
 }
 
@@ -302,6 +306,7 @@ cli_options_t cli_options_parse(cli_command_t *command, int count, char **words)
   if (!options.compile.target && !options.emits_c && processors &&
       strncmp(processors, "sm_", 3) == 0)
     options.compile.target = FRIT_TARGET_CUDA;
+  if (!options.compile.target && names_c_file(&options)) options.emits_c = true;
   refuse_conflicts(command, &options);
   return options;
 }

@@ -111,6 +111,8 @@ refuses 1 'needs a handler for the custom call @mine' run custom.frit "${inputs[
 # Generated C, from a module.
 prints '^$' compile m.frit --function=main --parameters=w.safetensors --target=c -o model.c
 grep -q '#include "model.h"' model.c && grep -q model_main model.h || fail "wrong C files"
+prints '^$' compile bound.frit --function=main -o implied.c
+grep -q implied_main implied.h || fail "no header"
 
 # The other commands.
 prints '^cpu .*'$'\n''vulkan.*'$'\n''cuda' devices
@@ -182,6 +184,7 @@ refuses 2 'only a GPU has a number' run scale.mlir --device=cpu:1
 refuses 2 'takes a whole number' run scale.mlir --device=vulkan:first
 refuses 2 'C is written by' run scale.mlir --target=c
 refuses 2 'C is written by' compile scale.mlir --target=c -o m.frit
+refuses 2 'C is written by' compile scale.mlir --target=vm -o model.c
 refuses 2 'takes no program' devices scale.mlir
 refuses 2 'a command is needed'
 refuses 2 "'walk' is not a command" walk
