@@ -60,13 +60,15 @@ bool frit_tensor_fits(const frit_tensor_t *tensor, const frit_tensor_t *type) {
   return is_static || frit_tensor_size(tensor) != SIZE_MAX;
 }
 
+enum { GPU_ALIGNMENT = 16 };  // more than any number needs
+
 size_t frit_tensor_alignment(const frit_tensor_t *tensor) {
-  enum { ON_GPU = 16 };
-  return tensor->is_on_device ? ON_GPU : frit_dtype_size(frit_number_type(tensor->dtype));
+  return tensor->is_on_device ? GPU_ALIGNMENT : frit_dtype_size(frit_number_type(tensor->dtype));
 }
 
 bool frit_tensor_is_aligned(const frit_tensor_t *tensor) {
-  return ((uintptr_t)tensor->data & (frit_tensor_alignment(tensor) - 1)) == 0;
+  uintptr_t address = (uintptr_t)tensor->data;
+  return address % GPU_ALIGNMENT == 0 || (address & (frit_tensor_alignment(tensor) - 1)) == 0;
 }
 
 bool frit_tensor_may_be_symbol(const frit_tensor_t *tensor) {
