@@ -43,9 +43,8 @@ static frit_value_t score(const frit_product_t *p, int row, int group, frit_valu
   bool is_whole = frit_index_is_constant(length) && length->number % keys->side == 0;
   point = frit_point_widened(&point, keys->axis, keys->width,
                              is_whole ? NULL : APPLY(SUB, frit_scope_size(scope, length), key));
-  for (int i = 0; i < stage->reads.count; i++)
-    if (stage->reads.items[i].buffer == stage->scores)
-      frit_point_assume(&point, stage->reads.items[i].node, products);
+  FRIT_EACH_READ(read, stage)
+    if (read->buffer == stage->scores) frit_point_assume(&point, read->node, products);
   frit_value_t scores =
       frit_loop_convert(loop, frit_point_value(&point, stage->formulas[3]), FRIT_F32);
   return is_whole ? scores : frit_loop_select(loop, point.mask, scores, real(loop, -INFINITY));

@@ -44,7 +44,7 @@ frit_value_t frit_deal_move(const frit_deal_t *deal, frit_point_t *point, frit_v
   frit_value_t is_valid = NULL;
   for (uint64_t left = deal->axes; left;) {
     bool has_lanes = stage->lane_axis >= 0 && left & FRIT_AXIS(stage->lane_axis);
-    int axis = has_lanes ? stage->lane_axis : 63 - __builtin_clzll(left);
+    int axis = has_lanes ? stage->lane_axis : frit_last_axis(left);
     left &= ~FRIT_AXIS(axis);
     frit_range_t range = deal->box.ranges[axis];
     int step = step_along(deal, stage, axis);

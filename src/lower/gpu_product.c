@@ -59,7 +59,7 @@ static void plan_fetch(const frit_product_t *p, frit_factor_t *factor) {
   bool along = deep ? frit_index_equals(deep, 1) : wide && !frit_index_equals(wide, 1);
   frit_index_t stride = along ? deep : wide;
   int held = factor->side * stage->slice / packing(p), each = along ? packing(p) : 1;
-  factor->lanes = stride && frit_index_equals(stride, 1) ? LANES * packing(p) : 1;
+  factor->lanes = frit_stride_is_one(stride) ? LANES * packing(p) : 1;
   while (factor->lanes > 1 &&
          (factor->lanes / each * scope->threads > held ||
           !is_multiple(p, along ? p->depth_axis : factor->axis, factor->lanes)))
@@ -377,10 +377,10 @@ static void follow(frit_point_t *point, frit_value_t sum) {
   frit_value_t values[FRIT_PLAN_MAX_STAGES] = {sum};
   for (int s = 1; s < dispatch->stage_count; s++) {
     const frit_stage_t *stage = point->stage = dispatch->stages[s];
-    for (int i = 0; i < stage->reads.count; i++)
+    FRIT_EACH_READ(read, stage)
       for (int earlier = 0; earlier < s; earlier++)
-        if (stage->reads.items[i].buffer->producer == dispatch->stages[earlier])
-          frit_point_assume(point, stage->reads.items[i].node, values[earlier]);
+        if (read->buffer->producer == dispatch->stages[earlier])
+          frit_point_assume(point, read->node, values[earlier]);
     values[s] = frit_loop_splat(loop, frit_point_value(point, stage->formulas[0]), point->lanes);
   }
   for (int s = 0; s < dispatch->stage_count; s++) {

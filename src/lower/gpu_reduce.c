@@ -24,7 +24,7 @@ typedef struct team {
 static team_t begin_results(const frit_point_t *origin, const frit_box_t *box) {
   frit_scope_t *scope = origin->scope;
   const frit_stage_t *stage = origin->stage;
-  uint64_t combined = (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel;
+  uint64_t combined = frit_stage_serial_axes(stage);
   team_t team = {frit_deal(origin, box, stage->parallel), frit_deal(origin, box, combined), 1, 1};
   // Neighbouring threads must read neighbouring elements.
   bool is_along = stage->lane_axis >= 0 && combined & FRIT_AXIS(stage->lane_axis);
@@ -107,9 +107,8 @@ void frit_gpu_reduce(frit_point_t *origin, const frit_box_t *box) {
   team_t team = begin_results(origin, box);
   frit_point_t point = team.point;
   int lanes = team.results.lanes * team.terms.lanes;
-  frit_op_t op;
   // Argmin and argmax may see their initial value once in each thread.
-  bool defers_initial = team.size * team.terms.lanes > 1 && frit_region_is_op(stage->body, &op);
+  bool defers_initial = team.size * team.terms.lanes > 1 && frit_region_is_op(stage->body, NULL);
   frit_value_t *values = frit_point_values(&point, stage->count, lanes);
   if (defers_initial) values[0] = frit_reduce_identity(&point, lanes);
   take_all_terms(&team, &point, values);

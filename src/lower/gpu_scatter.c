@@ -6,7 +6,7 @@
 static void scatter_in_order(frit_point_t *point, const frit_box_t *box) {
   frit_scope_t *scope = point->scope;
   const frit_stage_t *stage = point->stage;
-  frit_deal_t rest = frit_deal(point, box, (FRIT_AXIS(stage->domain.rank) - 1) & ~stage->parallel);
+  frit_deal_t rest = frit_deal(point, box, frit_stage_serial_axes(stage));
   frit_deal_move(&rest, point, frit_loop_begin_for(scope->loop, INTEGER(0), rest.count, 1, 0, NULL),
                  false);
   frit_scatter_point(point);
@@ -15,12 +15,11 @@ static void scatter_in_order(frit_point_t *point, const frit_box_t *box) {
 
 static void scatter_atomically(frit_point_t *point) {
   const frit_stage_t *stage = point->stage;
-  frit_op_t op;
-  frit_region_is_op(stage->body, &op);
   frit_value_t offsets,
       place = frit_point_pointer(point, stage->outputs[0],
                                  frit_stage_address(point->scope->plan, stage, 0), &offsets);
-  frit_loop_atomic(point->scope->loop, op, frit_point_value(point, stage->formulas[0]), place,
+  frit_loop_atomic(point->scope->loop, frit_combiner_op(stage->body),
+                   frit_point_value(point, stage->formulas[0]), place,
                    frit_point_guards(point, stage->target.guard_count, stage->target.guards));
 }
 

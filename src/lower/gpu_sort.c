@@ -39,8 +39,8 @@ static frit_value_t precedes(const source_t *source, const frit_value_t *a, cons
   for (int i = 0; i < 2 * point.stage->count; i++) arguments[i] = (i % 2 ? b : a)[i / 2];
   frit_node_t *order = point.stage->body->results[0];
   frit_value_t less = frit_point_body_value(&point, order, arguments);
-  if (order->region != point.stage->body || order->kind != FRIT_NODE_MAP ||
-      (order->op != FRIT_OP_LT && order->op != FRIT_OP_LE) ||
+  if (order->region != point.stage->body ||
+      !(frit_node_applies(order, FRIT_OP_LT) || frit_node_applies(order, FRIT_OP_LE)) ||
       !frit_dtype_is_float(order->operands[0]->dtype))
     return less;
   // The searches agree with one another only if NaN has a place too.

@@ -94,9 +94,7 @@ void frit_host_carry(frit_host_t *host, const frit_buffer_t *buffer, frit_value_
   host->holdings[buffer->id] = (frit_holding_t){.carried = place, .carrier = host};
 }
 
-int frit_element_count(const frit_buffer_t *tiny) {
-  return (int)frit_plan_elements(tiny->shape, FRIT_ALL_AXES);
-}
+int frit_element_count(const frit_buffer_t *tiny) { return (int)frit_plan_size(tiny->shape); }
 
 static frit_value_t element_place(frit_host_t *host, frit_buffer_t *buffer, int address) {
   frit_loop_t *loop = host->scope.loop;
@@ -155,8 +153,7 @@ static frit_value_t host_pointer(frit_scope_t *scope, frit_buffer_t *buffer) {
 static frit_value_t host_element(frit_scope_t *scope, frit_buffer_t *buffer, int64_t address) {
   frit_host_t *host = (frit_host_t *)scope;
   const frit_holding_t *holding = &host->holdings[buffer->id];
-  if (address < 0 || (double)address >= frit_plan_elements(buffer->shape, FRIT_ALL_AXES))
-    return NULL;
+  if (address < 0 || (double)address >= frit_plan_size(buffer->shape)) return NULL;
   if (holding->elements)
     return holding->host == host ? holding->elements[address]
                                  : frit_callee_take(host->callee, holding->elements[address]);
@@ -221,8 +218,8 @@ void frit_host_hold(frit_host_t *host, const frit_stage_t *stage, const frit_blo
 }
 
 void frit_host_store_reads(frit_host_t *host, const frit_stage_t *stage) {
-  for (int i = 0; i < stage->reads.count; i++) {
-    frit_buffer_t *buffer = stage->reads.items[i].buffer;
+  FRIT_EACH_READ(read, stage) {
+    frit_buffer_t *buffer = read->buffer;
     if (host->holdings[buffer->id].elements && frit_element_count(buffer) > 1)
       host_pointer(&host->scope, buffer);
   }

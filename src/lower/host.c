@@ -9,7 +9,7 @@ static void unroll(frit_host_t *host, const frit_stage_t *stage) {
   frit_host_hold(host, stage, NULL, true);
   if (scatters && host->callee) frit_host_store_reads(host, stage);
   if (scatters) frit_host_begin_writing(host);
-  for (int i = 0; i < frit_plan_elements(stage->domain, FRIT_ALL_AXES); i++) {
+  for (int i = 0; i < frit_plan_size(stage->domain); i++) {
     frit_point_t point = frit_point_origin(&host->scope, stage);
     int64_t rest = i;
     for (int axis = stage->domain.rank - 1; axis >= 0; rest /= stage->domain.dims[axis--]->number)
@@ -176,8 +176,8 @@ static void release_constant(frit_host_t *host, const frit_buffer_t *buffer, int
 
 static void release_reads(frit_host_t *host, const frit_step_t *step) {
   for (int s = 0; s < step->dispatch.stage_count; s++)
-    for (int i = 0; i < step->dispatch.stages[s]->reads.count; i++)
-      release_constant(host, step->dispatch.stages[s]->reads.items[i].buffer, step->position);
+    FRIT_EACH_READ(read, step->dispatch.stages[s])
+      release_constant(host, read->buffer, step->position);
 }
 
 static void lower_block(frit_host_t *host, const frit_block_t *block) {

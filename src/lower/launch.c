@@ -40,8 +40,8 @@ static bool disturbs(const frit_plan_t *plan, const frit_stage_t *writer,
     for (int i = 0; i < other->count; i++)
       if (may_alias(plan, writer->outputs[w], other->outputs[i]) && !are_apart(writer, other))
         return true;
-    for (int i = 0; i < other->reads.count; i++)
-      if (may_alias(plan, writer->outputs[w], other->reads.items[i].buffer)) return true;
+    FRIT_EACH_READ(read, other)
+      if (may_alias(plan, writer->outputs[w], read->buffer)) return true;
   }
   return false;
 }

@@ -21,7 +21,7 @@ static void add_needs(const frit_plan_t *plan, const frit_step_t *step, needs_t 
     const frit_stage_t *stage = dispatch->stages[s];
     double tiles = frit_plan_extent(frit_dispatch_tiles(plan->graph, dispatch));
     double items = tiles + frit_plan_elements(stage->domain, stage->parallel) / FRIT_LOOP_WARP;
-    double copies = stage->is_unrolled ? frit_plan_elements(stage->domain, FRIT_ALL_AXES) : items;
+    double copies = stage->is_unrolled ? frit_plan_size(stage->domain) : items;
     needs->turns += copies * stage->operations / OPERATIONS_PER_TURN;
     if (!stage->is_unrolled)
       needs->turns += items * (2 + frit_plan_elements(stage->domain, ~stage->parallel));

@@ -24,8 +24,7 @@ static void add_reads(tracer_t *tracer, const frit_step_t *step, buffers_t *read
   for (int s = 0; s < FRIT_MAX(step->dispatch.stage_count, !!step->origin); s++) {
     const frit_stage_t *stage =
         step->dispatch.stage_count ? step->dispatch.stages[s] : step->origin;
-    for (int i = 0; i < stage->reads.count; i++)
-      FRIT_PUSH(tracer->job, *reads, stage->reads.items[i].buffer);
+    FRIT_EACH_READ(read, stage) FRIT_PUSH(tracer->job, *reads, read->buffer);
     for (int i = 0; stage->kind == FRIT_STAGE_SCATTER && i < stage->count; i++)
       FRIT_PUSH(tracer->job, *reads, stage->updated[i]);
   }

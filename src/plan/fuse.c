@@ -36,8 +36,8 @@ bool frit_dispatch_contains(const frit_dispatch_t *dispatch, const frit_buffer_t
 int frit_dispatch_last_reader(const frit_dispatch_t *dispatch, int place,
                               const frit_buffer_t *buffer) {
   for (int s = dispatch->stage_count - 1; s > place; s--)
-    for (int i = 0; i < dispatch->stages[s]->reads.count; i++)
-      if (dispatch->stages[s]->reads.items[i].buffer == buffer) return s;
+    FRIT_EACH_READ(read, dispatch->stages[s])
+      if (read->buffer == buffer) return s;
   return place;
 }
 
@@ -107,12 +107,12 @@ static ratio_t grid_ratio(frit_graph_t *graph, const frit_dispatch_t *producer, 
   for (int s = 0; s < consumer->stage_count; s++) {
     const frit_stage_t *stage = consumer->stages[s];
     frit_share_t reader = consumer->grid[consumer_axis].shares[s];
-    for (int i = 0; i < stage->reads.count; i++) {
-      int place = frit_dispatch_place(producer, stage->reads.items[i].buffer->producer);
+    FRIT_EACH_READ(read, stage) {
+      int place = frit_dispatch_place(producer, read->buffer->producer);
       if (place < 0) continue;
       frit_share_t writer = producer->grid[producer_axis].shares[place];
       if (reader.axis < 0 || writer.axis < 0) return (ratio_t){0, 0};
-      ratio_t ratio = read_ratio(graph, &stage->reads.items[i], writer.axis, reader.axis);
+      ratio_t ratio = read_ratio(graph, read, writer.axis, reader.axis);
       if (!ratio.producer || ratio.producer > MAX_SCALE || ratio.consumer > MAX_SCALE)
         return (ratio_t){0, 0};
       ratio = (ratio_t){ratio.producer * reader.scale, ratio.consumer * writer.scale};
@@ -261,8 +261,7 @@ static void try_follow(frit_planner_t *planner, frit_step_t *late) {
 
 static double priority(const frit_stage_t *producer, const frit_stage_t *consumer,
                        const frit_buffer_t *buffer) {
-  double bytes =
-      frit_plan_elements(buffer->shape, FRIT_ALL_AXES) * (double)frit_dtype_size(buffer->dtype);
+  double bytes = frit_plan_size(buffer->shape) * (double)frit_dtype_size(buffer->dtype);
   if (must_merge(producer, consumer)) return 1e30;
   // A pack can join any grid, so it goes last and pays for being repeated.
   if (producer->is_pack && !producer->operations) return -1 / (bytes + 1);

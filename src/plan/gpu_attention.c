@@ -30,7 +30,11 @@ typedef struct finder {
 } finder_t;
 
 static bool is_op(place_t place, frit_op_t op) {
-  return place.node && place.node->kind == FRIT_NODE_MAP && place.node->op == op;
+  return place.node && frit_node_applies(place.node, op);
+}
+
+static bool is_splat(const frit_node_t *node, uint64_t scalar) {
+  return node->kind == FRIT_NODE_CONSTANT && !node->elements && node->scalar == scalar;
 }
 
 static place_t operand(place_t place, int number) {
@@ -70,16 +74,14 @@ static bool is_same(place_t a, place_t b) {
 static place_t terms_of(const finder_t *finder, place_t result, frit_op_t op, int axis) {
   frit_graph_t *graph = finder->planner->graph;
   frit_node_t *reduce = result.node->kind == FRIT_NODE_RESULT ? result.node->operands[0] : NULL;
-  frit_op_t found;
   if (!reduce || reduce->kind != FRIT_NODE_REDUCE || reduce->number != 1 ||
-      !frit_region_is_op(reduce->regions[0], &found) || found != op)
+      !frit_region_is_op(reduce->regions[0], NULL) || frit_combiner_op(reduce->regions[0]) != op)
     return (place_t){0};
   const frit_node_t *initial = reduce->operands[1];
   int rank = reduce->shape.rank;
   frit_index_t length = reduce->operands[0]->shape.dims[rank],
                *at = FRIT_NEW(graph->job, frit_index_t, rank + 1);
-  if (initial->kind != FRIT_NODE_CONSTANT || initial->elements ||
-      initial->scalar != (op == FRIT_OP_ADD ? 0 : frit_op_identity(op, initial->dtype)) ||
+  if (!is_splat(initial, op == FRIT_OP_ADD ? 0 : frit_op_identity(op, initial->dtype)) ||
       (axis < finder->domain.rank && length != finder->domain.dims[axis]))
     return (place_t){0};
   for (int i = 0; i < rank; i++) at[i] = result.access.at[i];
@@ -149,17 +151,29 @@ static bool is_private(finder_t *finder, frit_node_t *sum, frit_node_t *scores, 
   return uses[finder->product.node->operands[0]->id] == 1;
 }
 
+// The dividend of a quotient, which may be a product with a reciprocal as in TOSA; or no node.
+static place_t dividend_of(const finder_t *finder, place_t quotient, place_t *out_divisor) {
+  for (int i = 0; is_op(quotient, FRIT_OP_MUL) && i < 2; i++) {
+    place_t factor = strip(finder, operand(quotient, i));
+    const frit_node_t *one = is_op(factor, FRIT_OP_DIV) ? factor.node->operands[0] : NULL;
+    if (!one || !is_splat(one, frit_scalar_from_double(one->dtype, 1))) continue;
+    *out_divisor = operand(factor, 1);
+    return operand(quotient, !i);
+  }
+  if (!is_op(quotient, FRIT_OP_DIV)) return (place_t){0};
+  *out_divisor = operand(quotient, 1);
+  return operand(quotient, 0);
+}
+
 static bool match(finder_t *finder, frit_node_t *sum, int weights, const int *uses,
                   attention_t *out) {
   frit_graph_t *graph = finder->planner->graph;
   int keys = finder->domain.rank - 1;
   place_t term = {sum->operands[0],
                   {finder->domain, keys + 1, frit_shape_variables(graph, finder->domain)}};
-  place_t quotient = strip(finder, operand(term, weights));
-  if (!is_op(quotient, FRIT_OP_DIV)) return false;
-  place_t power = strip(finder, operand(quotient, 0));
-  if (!is_op(power, FRIT_OP_EXP) || !reduces(finder, operand(quotient, 1), FRIT_OP_ADD, power))
-    return false;
+  place_t total = {0};
+  place_t power = strip(finder, dividend_of(finder, strip(finder, operand(term, weights)), &total));
+  if (!is_op(power, FRIT_OP_EXP) || !reduces(finder, total, FRIT_OP_ADD, power)) return false;
   place_t difference = strip(finder, operand(power, 0));
   if (!is_op(difference, FRIT_OP_SUB)) return false;
   place_t scores = operand(difference, 0);
@@ -170,7 +184,7 @@ static bool match(finder_t *finder, frit_node_t *sum, int weights, const int *us
           values = operand(term, !weights);
   if (!product.node) return false;
   uint64_t left = varies(operand(product, 0)), right = varies(operand(product, 1)),
-           kept = FRIT_AXIS(keys) - 1;
+           kept = FRIT_AXES(keys);
   uint64_t of_queries = left & FRIT_AXIS(keys) ? right : left, of_keys = left ^ right ^ of_queries;
   place_t narrow = operand(term, weights);
   while (is_plain_view(narrow.node)) narrow = behind_view(graph, narrow);

@@ -22,7 +22,7 @@ static const double WELL_FILLED = 0.75;  // of the slices of an axis
 
 // The kept axes along which only one of two factors varies.
 static uint64_t own_axes(const frit_node_t *factor, const frit_node_t *other, int kept_rank) {
-  return (FRIT_AXIS(kept_rank) - 1) & factor->varies & ~other->varies;
+  return FRIT_AXES(kept_rank) & factor->varies & ~other->varies;
 }
 
 static bool has_blocks(const frit_node_t *a, const frit_node_t *b, int kept_rank) {
@@ -35,7 +35,7 @@ static bool has_blocks(const frit_node_t *a, const frit_node_t *b, int kept_rank
 double frit_gpu_contraction_chunk(const frit_plan_t *plan, const frit_node_t *a,
                                   const frit_node_t *b, int kept_rank) {
   double terms = frit_plan_elements(a->shape, FRIT_ALL_AXES << kept_rank);
-  double blocks = ceil(frit_plan_elements(a->shape, FRIT_AXIS(kept_rank) - 1) / USUAL_BLOCK);
+  double blocks = ceil(frit_plan_elements(a->shape, FRIT_AXES(kept_rank)) / USUAL_BLOCK);
   double chunks = FRIT_MIN(plan->processor->cores / blocks, terms / MIN_CHUNK);
   return has_blocks(a, b, kept_rank) && chunks >= 2 ? terms / chunks : 0;
 }
@@ -47,7 +47,7 @@ static void choose_block(const frit_plan_t *plan, frit_stage_t *stage, int cores
   int64_t size = (int64_t)frit_dtype_size(stage->formulas[0]->dtype);
   int least = stage->dot ? MIN_MMA_BLOCK : MIN_RESULTS;
   int most_sums = plan->processor->threads * (size > 4 ? 16 : 64);
-  double batch = frit_plan_elements(stage->domain, FRIT_AXIS(row) - 1), best = INFINITY;
+  double batch = frit_plan_elements(stage->domain, FRIT_AXES(row)), best = INFINITY;
 
   for (int height = MIN_SIDE; height <= MAX_SIDE; height *= 2) {
     for (int width = MIN_SIDE; width <= MAX_SIDE && height * width <= most_sums; width *= 2) {
@@ -91,7 +91,7 @@ static double depth_merit(const frit_plan_t *plan, const frit_stage_t *stage, in
   double merit = size / (ceil(size / stage->slice) * stage->slice);
   for (int i = 0; merit >= WELL_FILLED && i < stage->reads.count; i++) {
     frit_index_t stride = frit_read_stride(plan, &stage->reads.items[i], axis);
-    merit += stride && frit_index_equals(stride, 1);
+    merit += frit_stride_is_one(stride);
   }
   return merit;
 }
@@ -100,13 +100,11 @@ static double depth_merit(const frit_plan_t *plan, const frit_stage_t *stage, in
 static void arrange(frit_planner_t *planner, frit_draft_t *draft, uint64_t rows, uint64_t columns,
                     int last) {
   frit_stage_t *stage = draft->stage;
-  int kept = stage->kept_rank, rank = stage->domain.rank, order[FRIT_GRAPH_MAX_RANK];
-  int row = frit_append_axes(order, 0, stage->parallel & ~rows & ~columns);
-  int column = frit_append_axes(order, row, rows);
-  frit_append_axes(order, frit_append_axes(order, column, columns),
-                   (FRIT_AXIS(rank) - FRIT_AXIS(kept)) & ~FRIT_AXIS(last));
-  order[rank - 1] = last;
-  frit_draft_permute(planner, draft, rank, order);
+  uint64_t batch = stage->parallel & ~rows & ~columns;
+  int kept = stage->kept_rank, row = __builtin_popcountll(batch),
+      column = row + __builtin_popcountll(rows);
+  frit_draft_order(planner, draft,
+                   FRIT_ORDER(batch, rows, columns, ~FRIT_AXIS(last), FRIT_AXIS(last)));
   frit_draft_flatten(planner, draft, column, kept - column);
   frit_draft_flatten(planner, draft, row, column - row);
   if (row > MAX_BATCH_RANK) frit_draft_flatten(planner, draft, 0, row);
@@ -205,8 +203,7 @@ frit_stage_t *frit_gpu_follower(frit_planner_t *planner, const frit_dispatch_t *
   follower->target = (frit_access_t){domain, map->domain.rank, at};
   follower->kept_rank = domain.rank;
   follower->lane_axis = follower->transposed_axis = -1;
-  for (int i = 0; i < follower->reads.count; i++) {
-    const frit_read_t *read = &follower->reads.items[i];
+  FRIT_EACH_READ(read, follower) {
     frit_index_t address = written_address(plan, leader, read->buffer);
     if (address && (read->access.guard_count || address != frit_read_address(plan, read)))
       return NULL;

@@ -45,8 +45,7 @@ static void weigh(frit_planner_t *planner, const frit_node_t *node, const frit_r
            !(node->kind == FRIT_NODE_VIEW && facts->is_stored))
     return;
   load->needs_host |= !frit_index_is_constant(frit_shape_elements(planner->graph, shape));
-  load->points +=
-      frit_plan_elements(shape, FRIT_ALL_AXES) * (node->kind == FRIT_NODE_SORT ? SORT_STEPS : 1);
+  load->points += frit_plan_size(shape) * (node->kind == FRIT_NODE_SORT ? SORT_STEPS : 1);
   load->stages += is_stage;
 }
 
@@ -77,7 +76,7 @@ static void find_resident_loops(frit_planner_t *planner) {
 }
 
 static bool is_scalar(frit_shape_t shape) {
-  return frit_shape_is_tiny(shape) && frit_plan_elements(shape, FRIT_ALL_AXES) == 1;
+  return frit_shape_is_tiny(shape) && frit_plan_size(shape) == 1;
 }
 
 // Returns whether it has found that a carry needs the device.
@@ -115,8 +114,7 @@ bool frit_gpu_host_computes(const frit_plan_t *plan, const frit_stage_t *stage,
   // A loop's bound is worth fetching once, since its condition would be fetched in each turn.
   bool is_condition = block->owner && block->owner->kind == FRIT_STEP_WHILE &&
                       block->owner->blocks.items[0] == block;
-  for (int i = 0; i < stage->reads.count; i++) {
-    const frit_read_t *read = &stage->reads.items[i];
+  FRIT_EACH_READ(read, stage) {
     const frit_buffer_t *buffer = read->buffer;
     bool is_bound = is_condition && buffer->block != block && is_scalar(buffer->shape);
     if (!(buffer->is_value || is_bound) || !frit_index_equals(frit_read_address(plan, read), 0))

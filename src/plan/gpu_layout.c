@@ -24,10 +24,9 @@ bool frit_gpu_scans_in_warps(frit_shape_t shape, int axis) {
 // A reduce reads far more than it writes, so it follows its widest read; all else follow their
 // outputs.
 static int choose_axis(const frit_plan_t *plan, const frit_stage_t *stage) {
-  int best = stage->parallel ? 63 - __builtin_clzll(stage->parallel) : -1;
+  int best = stage->parallel ? frit_last_axis(stage->parallel) : -1;
   const frit_read_t *read = frit_layout_widest_read(stage);
-  frit_op_t op;
-  if (stage->kind == FRIT_STAGE_SCAN && frit_region_is_op(stage->body, &op) &&
+  if (stage->kind == FRIT_STAGE_SCAN && frit_region_is_op(stage->body, NULL) &&
       frit_gpu_scans_in_warps(stage->domain, stage->ordered_axis))
     return stage->ordered_axis;
   if (stage->kind != FRIT_STAGE_REDUCE || !frit_stage_reorders(stage)) return best;
@@ -42,11 +41,11 @@ static int choose_width(const frit_plan_t *plan, const frit_stage_t *stage) {
   size_t widest = 1;
   for (int i = 0; i < stage->count; i++)
     widest = FRIT_MAX(widest, frit_dtype_size(stage->formulas[i]->dtype));
-  for (int i = 0; i < stage->reads.count; i++) {
-    if (!frit_read_stride(plan, &stage->reads.items[i], axis)) return 1;
-    widest = FRIT_MAX(widest, frit_dtype_size(stage->reads.items[i].buffer->dtype));
+  FRIT_EACH_READ(read, stage) {
+    if (!frit_read_stride(plan, read, axis)) return 1;
+    widest = FRIT_MAX(widest, frit_dtype_size(read->buffer->dtype));
   }
-  if (frit_plan_elements(stage->domain, FRIT_ALL_AXES) < MIN_VECTOR_POINTS ||
+  if (frit_plan_size(stage->domain) < MIN_VECTOR_POINTS ||
       stage->operations > MAX_VECTOR_OPERATIONS || stage->kind == FRIT_STAGE_SCAN ||
       stage->is_atomic || (stage->is_grouped && !axis) ||
       (stage->kind == FRIT_STAGE_SCATTER &&

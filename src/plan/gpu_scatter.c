@@ -7,9 +7,9 @@
 enum { FEW_UPDATES = 64, FEW_IN_CHUNK = 1024 };  // which one thread applies sooner
 
 static bool is_atomic(const frit_node_t *node) {
-  frit_op_t op;
   frit_dtype_t dtype = node->results[0]->dtype;
-  return node->region_count && frit_region_is_op(node->regions[0], &op) && op != FRIT_OP_MUL &&
+  return node->region_count && frit_region_is_op(node->regions[0], NULL) &&
+         frit_combiner_op(node->regions[0]) != FRIT_OP_MUL &&
          (dtype == FRIT_I32 || dtype == FRIT_U32);
 }
 
@@ -95,11 +95,10 @@ frit_node_t **frit_gpu_spread_scatter(frit_planner_t *planner, const frit_node_t
   int count = node->result_count;
   frit_node_t **formulas = FRIT_NEW(planner->job, frit_node_t *, count + 1);
   for (int i = 0; i < count; i++) formulas[i] = updates[i];
-  uint64_t ordered = (FRIT_AXIS(target.domain.rank) - 1) & ~frit_independent_axes(graph, target);
+  uint64_t ordered = FRIT_AXES(target.domain.rank) & ~frit_independent_axes(graph, target);
   double in_order = frit_plan_elements(target.domain, ordered);
   bool is_few = in_order <= (frit_shape_equals(shape, node->shape) ? FEW_UPDATES : FEW_IN_CHUNK);
-  if (!ordered || frit_plan_elements(target.domain, FRIT_ALL_AXES) == 0 ||
-      frit_shape_is_tiny(target.domain))
+  if (!ordered || frit_plan_size(target.domain) == 0 || frit_shape_is_tiny(target.domain))
     return formulas;
   stage->is_atomic = is_atomic(node);
   if (stage->is_atomic || is_few || target.domain.rank + 2 > FRIT_GRAPH_MAX_RANK) return formulas;

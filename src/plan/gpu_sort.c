@@ -46,7 +46,7 @@ void frit_gpu_plan_sort(frit_planner_t *planner, frit_node_t *node) {
     stage->run = run;
     stage->span = span;
     stage->lane_axis = stage->ordered_axis;
-    stage->parallel = FRIT_AXIS(stage->domain.rank) - 1;
+    stage->parallel = FRIT_AXES(stage->domain.rank);
     stage->panel = (int)(is_shared ? span : FRIT_MIN(processor->threads, longest));
     stage->height = (int)FRIT_MAX(
         1, (is_shared ? FRIT_MIN(MIN_TILE, room) : processor->threads) / stage->panel);

@@ -84,9 +84,8 @@ static bool is_made_by(const frit_dispatch_t *dispatch, const frit_buffer_t *buf
 static const frit_read_t *first_read(const frit_dispatch_t *dispatch, int first,
                                      const frit_buffer_t *buffer) {
   for (int s = first;; s++)
-    for (int i = 0; i < dispatch->stages[s]->reads.count; i++)
-      if (dispatch->stages[s]->reads.items[i].buffer == buffer)
-        return &dispatch->stages[s]->reads.items[i];
+    FRIT_EACH_READ(read, dispatch->stages[s])
+      if (read->buffer == buffer) return read;
 }
 
 // The most bytes of intermediates that a tile has at once.
@@ -98,7 +97,7 @@ static double shared_bytes(model_t *model) {
     find_sizes(model, s);
     for (int i = 0; i < stage->count; i++) {
       if (!frit_dispatch_contains(dispatch, stage->outputs[i])) continue;
-      double bytes = points(model, stage, FRIT_AXIS(stage->kept_rank) - 1) *
+      double bytes = points(model, stage, FRIT_AXES(stage->kept_rank)) *
                      (double)frit_dtype_size(stage->outputs[i]->dtype);
       growth[s] += bytes;
       growth[frit_dispatch_last_reader(dispatch, s, stage->outputs[i]) + 1] -= bytes;
@@ -142,8 +141,7 @@ static double cycles(model_t *model) {
     const frit_stage_t *stage = dispatch->stages[s];
     find_sizes(model, s);
     double wait = SHARED_WAIT;
-    for (int i = 0; i < stage->reads.count; i++) {
-      const frit_read_t *read = &stage->reads.items[i];
+    FRIT_EACH_READ(read, stage) {
       bool is_own = is_made_by(dispatch, read->buffer);
       if (first_read(dispatch, s, read->buffer) != read ||
           (fits && is_own && frit_dispatch_contains(dispatch, read->buffer)))
@@ -160,7 +158,7 @@ static double cycles(model_t *model) {
     }
     for (int i = 0; i < stage->count; i++)
       if (!fits || !frit_dispatch_contains(dispatch, stage->outputs[i]))
-        bytes += bytes_moved(model, stage, stage->outputs[i], FRIT_AXIS(stage->kept_rank) - 1,
+        bytes += bytes_moved(model, stage, stage->outputs[i], FRIT_AXES(stage->kept_rank),
                              frit_stage_address(plan, stage, i));
     double threads = FRIT_MIN(model->threads, busy_threads(model, stage, &lanes));
     uint64_t axes = frit_stage_is_stack(stage) ? stage->parallel : FRIT_ALL_AXES;

@@ -24,8 +24,7 @@ static bool may_overwrite(const frit_plan_t *plan, const frit_stage_t *stage, in
       frit_dtype_size(output->dtype) != frit_dtype_size(buffer->dtype))
     return false;
   frit_index_t written = frit_stage_address(plan, stage, number);
-  for (int i = 0; i < stage->reads.count; i++) {
-    const frit_read_t *read = &stage->reads.items[i];
+  FRIT_EACH_READ(read, stage) {
     if (read->buffer == buffer && frit_read_address(plan, read) != written) return false;
   }
   return true;

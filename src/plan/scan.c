@@ -35,8 +35,7 @@ static void build_stage(frit_planner_t *planner, const frit_node_t *node, frit_n
 
 // Of each chunk, or 0 to leave the lines whole.
 static int64_t chunk_length(frit_planner_t *planner, const frit_node_t *node, frit_shape_t shape) {
-  frit_op_t op;
-  if (!frit_plan_is_for_gpu(planner->plan) || !frit_region_is_op(node->regions[0], &op) ||
+  if (!frit_plan_is_for_gpu(planner->plan) || !frit_region_is_op(node->regions[0], NULL) ||
       frit_block_of(planner, node)->is_resident || shape.rank + 2 > FRIT_GRAPH_MAX_RANK)
     return 0;
   bool in_warps = frit_gpu_scans_in_warps(shape, node->axis);
@@ -54,17 +53,13 @@ static void build(frit_planner_t *planner, const frit_node_t *node, frit_node_t 
     build_stage(planner, node, nodes, axis);
     return;
   }
-  frit_op_t op;
-  frit_region_is_op(node->regions[0], &op);
   frit_shape_t shape = nodes[0]->shape;
   frit_dtype_t dtype = nodes[0]->dtype;
   frit_index_t length = frit_index_constant(graph, chunk);
-  uint64_t identity = frit_op_identity(op, dtype);
-  frit_node_t *chunks =
-      frit_graph_view(graph, nodes[0], frit_access_in_chunks(graph, shape, axis, length),
-                      frit_graph_splat(graph, dtype, (frit_shape_t){0}, identity));
-  order[frit_append_axes(order, 0, (FRIT_AXIS(shape.rank + 1) - 1) & ~FRIT_AXIS(axis + 1))] =
-      axis + 1;
+  uint64_t identity = frit_op_identity(frit_combiner_op(node->regions[0]), dtype);
+  frit_node_t *chunks = frit_view_padded(
+      graph, nodes[0], frit_access_in_chunks(graph, shape, axis, length), identity);
+  order[frit_append_axes(order, 0, FRIT_AXES(shape.rank + 1) & ~FRIT_AXIS(axis + 1))] = axis + 1;
   frit_node_t *terms = frit_graph_transpose(graph, chunks, order);
   frit_node_t *none =
       frit_graph_splat(graph, dtype, (frit_shape_t){shape.rank, terms->shape.dims}, identity);

@@ -23,6 +23,12 @@ def attention(q, k, v):
     return jnp.einsum("bhqk,bkhd->bqhd", weights.astype(v.dtype), v, preferred_element_type=F32)
 
 
+def reciprocal_attention(q, k, v):
+    scores = q @ k.T
+    powers = jnp.exp(scores - scores.max(1, keepdims=True))
+    return powers * (1 / powers.sum(1, keepdims=True)) @ v
+
+
 def dot(a, b):
     return jnp.dot(a, b, preferred_element_type=I32 if a.dtype == I8 else F32)
 
@@ -64,6 +70,7 @@ def many_carries(*arrays):
 CASES = {
     "attention": (attention, F32, (2, 133, 3, 24), (2, 133, 3, 24), (2, 133, 3, 20)),
     "narrow attention": (attention, BF16, (1, 150, 2, 64), (1, 150, 2, 64), (1, 150, 2, 64)),
+    "reciprocal attention": (reciprocal_attention, F32, (40, 16), (70, 16), (70, 9)),
     "grouped attention": (jax.nn.dot_product_attention, F32, (2, 64, 4, 32), *[(2, 64, 2, 32)] * 2),
     "product": (dot, F32, (131, 45), (45, 67)),
     "deep product": (dot, F32, (20, 3001), (3001, 36)),
@@ -129,7 +136,7 @@ def launches(path, target):
 
 
 @pytest.mark.parametrize("target", ["vulkan", "cuda"])
-@pytest.mark.parametrize("name", ["attention", "narrow attention", "convolution", "transpose"])
+@pytest.mark.parametrize("name", [*(name for name in CASES if "attention" in name), "convolution", "transpose"])
 def test_one_launch(tmp_path, name, target):
     export(tmp_path / "p.mlir", name)
     assert len(launches(tmp_path / "p.mlir", target)) == 1
