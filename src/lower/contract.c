@@ -20,7 +20,7 @@ typedef struct contraction {
   frit_value_t b_row_bytes, copy;         // `copy` is NULL unless each part of b is copied there
   int prefetches;                         // lines, for each step in depth
   int64_t ahead_bytes;                    // from one of those steps to the next, if b is packed
-  bool finds_excess;  // the only block of rows does, as one more row, so that b is read once
+  bool finds_excess;  // the only block of rows finds EXCESS as one more row, so b is read once
   frit_value_t inputs[INPUT_COUNT];  // of the block at hand
   frit_value_t next;                 // the part of b to prefetch
 } contraction_t;
@@ -42,7 +42,7 @@ static frit_value_t element_at(const block_t *block, frit_value_t pointer, int s
   bool is_a = stride == A_ROW || stride == A_DEPTH;
   int64_t size = is_a ? (int64_t)frit_dtype_size(block->contraction->a.buffer->dtype)
                       : size_of(block->contraction);
-  pointer = frit_loop_offset(loop, pointer, APPLY(MUL, block->inputs[stride], I64(steps * size)));
+  pointer = frit_loop_offset(loop, pointer, WITH(MUL, block->inputs[stride], steps * size));
   return PAST(pointer, size * vector * block->contraction->stage->lanes);
 }
 
@@ -149,7 +149,7 @@ static void call_block(const contraction_t *contraction, int height) {
   if (frit_loop_is_constant(block.inputs[ACCUMULATES], NULL)) {
     store_block(&block, false);
   } else {
-    frit_loop_begin_if(loop, APPLY(NE, block.inputs[ACCUMULATES], I64(0)));
+    frit_loop_begin_if(loop, WITH(NE, block.inputs[ACCUMULATES], 0));
     store_block(&block, true);
     frit_loop_else(loop, 0, NULL);
     store_block(&block, false);
@@ -199,7 +199,7 @@ static int choose_heights(const contraction_t *contraction, int *out_heights, in
 static void share_prefetch(contraction_t *contraction, frit_value_t *fetched) {
   frit_value_t *inputs = contraction->inputs;
   frit_loop_t *loop = contraction->scope->loop;
-  frit_value_t share = APPLY(MUL, inputs[DEPTH], I64(contraction->ahead_bytes));
+  frit_value_t share = WITH(MUL, inputs[DEPTH], contraction->ahead_bytes);
   inputs[AHEAD] = frit_loop_offset(loop, contraction->next, *fetched);
   inputs[AHEAD_STEP] = I64(contraction->ahead_bytes);
   if (contraction->stage->swept_depth) {
@@ -230,8 +230,7 @@ static void multiply_rows(const frit_nest_t *nest, frit_point_t *point) {
   int64_t short_rows = 0;
   int heights[MAX_HEIGHT], count = choose_heights(contraction, heights, &short_rows);
   for (int i = 0; i < count; i++) {
-    frit_value_t end =
-        APPLY(SUB, rows.count, APPLY(REM, APPLY(SUB, rows.count, done), I64(heights[i])));
+    frit_value_t end = APPLY(SUB, rows.count, WITH(REM, APPLY(SUB, rows.count, done), heights[i]));
     if (!i && short_rows) end = I64(rows.usual - short_rows);
     frit_value_t row =
         frit_loop_begin_for(loop, done, end, heights[i], contraction->prefetches > 0, fetched);
@@ -292,12 +291,12 @@ static void copy_part(const contraction_t *contraction, const frit_point_t *poin
       frit_point_moved(point, contraction->depth_axis,
                        (frit_coordinate_t){point->at[contraction->depth_axis].counter, row});
   prefetch_reads(contraction, &first);
-  frit_value_t to = frit_loop_offset(loop, contraction->copy,
-                                     APPLY(MUL, row, I64(size * contraction->stage->panel)));
+  frit_value_t to =
+      frit_loop_offset(loop, contraction->copy, WITH(MUL, row, size * contraction->stage->panel));
   for (int64_t column = 0; column < (int64_t)vectors_of(contraction) * lanes; column += lanes) {
     first.at[contraction->column_axis].offset = column;
     frit_point_t vector = frit_point_widened(&first, contraction->column_axis, lanes,
-                                             APPLY(SUB, contraction->inputs[COLUMNS], I64(column)));
+                                             WITH(SUB, contraction->inputs[COLUMNS], column));
     frit_value_t value = frit_point_value(&vector, contraction->stage->formulas[1]);
     frit_loop_store(loop, frit_loop_splat(loop, value, lanes), PAST(to, column * size), NULL, NULL);
   }
@@ -314,9 +313,9 @@ static frit_value_t next_part(const contraction_t *contraction, const frit_point
                panel = I64(contraction->stage->panel);
   frit_value_t is_last =
       APPLY(LE, contraction->box.ranges[contraction->column_axis].count, APPLY(ADD, column, panel));
-  frit_value_t back = APPLY(SUB, down, APPLY(MUL, column, I64(size_of(contraction))));
+  frit_value_t back = APPLY(SUB, down, WITH(MUL, column, size_of(contraction)));
   return frit_loop_offset(
-      loop, b, frit_loop_select(loop, is_last, back, APPLY(MUL, panel, I64(size_of(contraction)))));
+      loop, b, frit_loop_select(loop, is_last, back, WITH(MUL, panel, size_of(contraction))));
 }
 
 // One panel, and one block of depth.
@@ -339,12 +338,12 @@ static void for_depths(contraction_t *contraction, frit_point_t *point) {
   frit_value_t depth = contraction->box.ranges[contraction->depth_axis].count;
   int64_t step = block_depth(contraction);
   // One turn even for no depth, which writes the zeros.
-  frit_value_t end = APPLY(MAX, depth, I64(1));
+  frit_value_t end = WITH(MAX, depth, 1);
   frit_value_t start = frit_loop_begin_for(loop, I64(0), end, step, 0, NULL);
   frit_point_t first =
       frit_point_moved(point, contraction->depth_axis, (frit_coordinate_t){NULL, start});
   contraction->inputs[ACCUMULATES] = start;
-  contraction->inputs[DEPTH] = APPLY(MIN, APPLY(SUB, depth, start), I64(step));
+  contraction->inputs[DEPTH] = WITH(MIN, APPLY(SUB, depth, start), step);
   (point->stage->swept_depth ? for_panels : multiply_part)(contraction, &first);
   frit_loop_end_for(loop, NULL);
 }
@@ -422,7 +421,7 @@ void frit_lower_contract(frit_point_t *origin, const frit_box_t *box, frit_value
                         ? I64(stage->panel)
                         : stride_along(origin, frit_read_address(plan, &contraction.b), column + 1);
   inputs[C_ROW] = stride_along(origin, frit_stage_address(plan, stage, 0), contraction.row_axis);
-  contraction.b_row_bytes = APPLY(MUL, inputs[B_DEPTH], I64(size_of(&contraction)));
+  contraction.b_row_bytes = WITH(MUL, inputs[B_DEPTH], size_of(&contraction));
   contraction.copy = work;
   int64_t height = rows_of(&contraction).usual;
   contraction.finds_excess =

@@ -63,8 +63,7 @@ static frit_value_t fetch_turned(const square_t *square, const frit_read_t *read
     frit_coordinate_t at = square->corner.at[stage->lane_axis];
     at.offset = i;
     if (has_data && square->lanes_left) {  // a row's place is read with no mask, so it must exist
-      frit_value_t last = APPLY(SUB, square->lanes_left, I64(1));
-      frit_value_t row = APPLY(MIN, I64(i), last);
+      frit_value_t row = APPLY(MIN, I64(i), WITH(SUB, square->lanes_left, 1));
       at = (frit_coordinate_t){at.origin, at.counter ? APPLY(ADD, at.counter, row) : row};
     }
     frit_point_t first = frit_point_moved(&square->corner, stage->lane_axis, at);
@@ -97,8 +96,8 @@ static void write_square(const square_t *square) {
   for (int i = 0; i < stage->reads.count; i++) {
     if (!turned[i]) continue;
     frit_loop_type_t type = {stage->reads.items[i].buffer->dtype, stage->lanes};
-    frit_value_t row_bytes = I64(type.lanes * (int64_t)frit_dtype_size(type.dtype));
-    frit_value_t row = frit_loop_offset(loop, turned[i], APPLY(MUL, step, row_bytes));
+    int64_t row_bytes = type.lanes * (int64_t)frit_dtype_size(type.dtype);
+    frit_value_t row = frit_loop_offset(loop, turned[i], WITH(MUL, step, row_bytes));
     frit_point_assume(&point, stage->reads.items[i].node,
                       frit_loop_load(loop, type, row, NULL, NULL));
   }

@@ -58,8 +58,7 @@ static void narrow(frit_point_t *first, frit_index_t condition, frit_value_t *st
   } else if (stride < 0) {
     *end = APPLY(MIN, *end, APPLY(DIV, APPLY(ADD, value, step), step));
   } else {
-    frit_value_t lacking = APPLY(SUB, I64(stride - 1), value);
-    *start = APPLY(MAX, *start, APPLY(DIV, lacking, step));
+    *start = APPLY(MAX, *start, APPLY(DIV, APPLY(SUB, I64(stride - 1), value), step));
   }
 }
 
@@ -77,9 +76,8 @@ static void run_interior_and_edges(const frit_point_t *point, const frit_nest_t 
   frit_value_t zero = I64(0), start = zero, end = range.count;
   for (int i = 0; i < stage->interior.conditions.count; i++)
     narrow(&inside, stage->interior.conditions.items[i], &start, &end);
-  start = APPLY(AND, APPLY(ADD, start, I64(edge_lanes - 1)), I64(-edge_lanes));
-  frit_value_t length = APPLY(MAX, APPLY(SUB, end, start), zero);
-  length = APPLY(AND, length, I64(-lanes));
+  start = WITH(AND, WITH(ADD, start, edge_lanes - 1), -edge_lanes);
+  frit_value_t length = WITH(AND, APPLY(MAX, APPLY(SUB, end, start), zero), -lanes);
   inside.is_interior = true;
   run_vectors(&inside, nest, start, APPLY(ADD, start, length), lanes, false);
 
@@ -101,7 +99,7 @@ static void run_lanes(const frit_point_t *point, const frit_nest_t *nest) {
   bool is_short = range.usual && range.usual < stage->lanes;
   bool masks_are_cheap = point->scope->plan->processor->vector_bytes >= 64;
   if (has_tail && !is_short && (stage->operations <= MAX_REPEATED_OPERATIONS || !masks_are_cheap)) {
-    frit_value_t end = APPLY(AND, range.count, I64(-stage->lanes));
+    frit_value_t end = WITH(AND, range.count, -stage->lanes);
     run_vectors(point, nest, start, end, stage->lanes, false);
     start = end;
   }

@@ -86,7 +86,7 @@ static void accumulate_all(frit_point_t *point, const frit_box_t *box, frit_valu
   frit_box_t block = *box;
   frit_value_t count = box->ranges[axis].count, sum = frit_reduce_identity(point, stage->lanes);
   frit_value_t start = frit_loop_begin_for(loop, I64(0), count, step, 1, values);
-  block.ranges[axis] = (frit_range_t){start, APPLY(MIN, APPLY(SUB, count, start), I64(step))};
+  block.ranges[axis] = (frit_range_t){start, WITH(MIN, APPLY(SUB, count, start), step)};
   nest.box = &block;
   nest.carried = &sum;
   frit_nest_run(point, nest);
@@ -127,8 +127,8 @@ static void reduce_rows(const frit_nest_t *nest, frit_point_t *point) {
                partial = frit_reduce_identity(point, stage->lanes);
   accumulate_all(&row, nest->box, &partial);
   frit_reduce_lanes(&row, &partial, size);
-  frit_loop_store(loop, partial, frit_loop_offset(loop, memory, APPLY(MUL, step, I64(row_bytes))),
-                  NULL, NULL);
+  frit_loop_store(loop, partial, frit_loop_offset(loop, memory, WITH(MUL, step, row_bytes)), NULL,
+                  NULL);
   frit_loop_end_for(loop, NULL);
 
   for (int i = 0; i < 2 * size; i++) picks[i % 2][i / 2] = i;

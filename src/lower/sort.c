@@ -37,9 +37,8 @@ static void choose_block(frit_sort_t *sort) {
 // Takes an array with so many bytes for each position from `work`.
 static frit_value_t take_array(const frit_sort_t *sort, frit_value_t *work, size_t bytes) {
   frit_loop_t *loop = sort->scope->loop;
-  frit_value_t array = *work, length = APPLY(AND, APPLY(ADD, sort->length, I64(63)), I64(-64));
-  *work = frit_loop_offset(loop, array,
-                           APPLY(ADD, APPLY(MUL, length, I64((int64_t)bytes)), I64(ARRAY_SLACK)));
+  frit_value_t array = *work, length = WITH(AND, WITH(ADD, sort->length, 63), -64);
+  *work = frit_loop_offset(loop, array, WITH(ADD, WITH(MUL, length, bytes), ARRAY_SLACK));
   return array;
 }
 
@@ -137,7 +136,7 @@ static void sort_row(const frit_nest_t *nest, frit_point_t *row) {
     return;
   }
   // The padding goes first, in whole vectors, since loads of parts of several stores are slow.
-  frit_value_t whole = APPLY(AND, sort->length, I64(-sort->block));
+  frit_value_t whole = WITH(AND, sort->length, -sort->block);
   if (whole != sort->length) frit_sort_pad(sort, sort->list, whole);
   run_along(sort, row, sort->length, read_inputs);
   if (sort->field_count)

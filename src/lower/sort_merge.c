@@ -35,20 +35,20 @@ static void load_block(const frit_sort_t *sort, frit_entries_t list, frit_value_
                        frit_entries_t *out_vectors) {
   frit_loop_t *loop = sort->scope->loop;
   for (int i = 0; i < sort->block; i += sort->lanes)
-    *out_vectors++ = frit_sort_load(sort, list, APPLY(ADD, at, I64(i)), sort->lanes);
+    *out_vectors++ = frit_sort_load(sort, list, WITH(ADD, at, i), sort->lanes);
 }
 
 static void store_block(const frit_sort_t *sort, frit_entries_t list, frit_value_t at,
                         const frit_entries_t *vectors) {
   frit_loop_t *loop = sort->scope->loop;
   for (int i = 0; i < sort->block; i += sort->lanes)
-    frit_sort_store(sort, list, APPLY(ADD, at, I64(i)), *vectors++, sort->lanes);
+    frit_sort_store(sort, list, WITH(ADD, at, i), *vectors++, sort->lanes);
 }
 
 void frit_sort_pad(const frit_sort_t *sort, frit_entries_t list, frit_value_t at) {
   frit_loop_t *loop = sort->scope->loop;
   for (int i = 0; i < sort->block; i += sort->lanes)
-    frit_sort_store(sort, list, APPLY(ADD, at, I64(i)), frit_sort_padding(sort), sort->lanes);
+    frit_sort_store(sort, list, WITH(ADD, at, i), frit_sort_padding(sort), sort->lanes);
 }
 
 // Whether the entry at `right` goes before that at `left`.
@@ -100,9 +100,8 @@ static void merge_blocks(const merge_t *merge) {
   frit_loop_t *loop = sort->scope->loop;
   int count = sort->block / sort->lanes, words = sort->words;
   frit_entries_t vectors[MAX_VECTORS] = {0};
-  frit_value_t carried[2 + MAX_VECTORS] = {APPLY(ADD, merge->start, I64(sort->block)),
-                                           merge->middle};
-  frit_value_t *held = carried + 2, last = APPLY(SUB, merge->end, I64(sort->block));
+  frit_value_t carried[2 + MAX_VECTORS] = {WITH(ADD, merge->start, sort->block), merge->middle};
+  frit_value_t *held = carried + 2, last = WITH(SUB, merge->end, sort->block);
   load_block(sort, merge->from, merge->start, vectors);
   for (int i = 0; i < count * words; i++) held[i] = vectors[i / words].words[i % words];
 
@@ -151,7 +150,7 @@ static void start_runs(const frit_sort_t *sort, frit_entries_t from, frit_entrie
 static frit_entries_t list_before(const frit_sort_t *sort, frit_entries_t list,
                                   frit_entries_t spare, frit_value_t passes) {
   frit_loop_t *loop = sort->scope->loop;
-  frit_value_t is_even = APPLY(EQ, APPLY(AND, passes, I64(1)), I64(0));
+  frit_value_t is_even = WITH(EQ, WITH(AND, passes, 1), 0);
   for (int w = 0; w < sort->words; w++)
     list.words[w] = frit_loop_select(loop, is_even, list.words[w], spare.words[w]);
   return list;
@@ -162,9 +161,9 @@ static void merge_sort(merge_t merge, frit_entries_t list, frit_entries_t spare,
   const frit_sort_t *sort = merge.sort;
   frit_loop_t *loop = sort->scope->loop;
   frit_value_t last_block =
-      APPLY(SHR_LOGICAL, APPLY(SUB, count, I64(1)), I64(__builtin_ctz((unsigned)sort->block)));
+      APPLY(SHR_LOGICAL, WITH(SUB, count, 1), I64(__builtin_ctz((unsigned)sort->block)));
   frit_value_t passes = APPLY(SUB, I64(64), frit_loop_unary(loop, FRIT_OP_CLZ, last_block));
-  count = APPLY(MUL, APPLY(ADD, last_block, I64(1)), I64(sort->block));
+  count = WITH(MUL, WITH(ADD, last_block, 1), sort->block);
   start_runs(sort, list, list_before(sort, list, spare, passes), count);
   frit_value_t pass = frit_loop_begin_for(loop, I64(0), passes, 1, 0, NULL);
   merge.from = list_before(sort, list, spare, APPLY(SUB, passes, pass));

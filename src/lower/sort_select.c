@@ -59,12 +59,12 @@ static frit_value_t rank_groups(const frit_sort_t *sort, const frit_point_t *row
   frit_loop_t *loop = sort->scope->loop;
   frit_value_t whole = APPLY(SHR_LOGICAL, sort->length, I64(__builtin_ctz((unsigned)sort->group)));
   frit_value_t number = frit_loop_begin_for(loop, I64(0), whole, 1, 0, NULL);
-  frit_value_t start = APPLY(MUL, number, I64(sort->group));
+  frit_value_t start = WITH(MUL, number, sort->group);
   put(sort, sort->groups, number, best_of_group(sort, row, start), start);
   frit_loop_end_for(loop, NULL);
   put(sort, sort->groups, whole, frit_loop_constant(loop, sort->fields[0].dtype, 0),
-      APPLY(MUL, whole, I64(sort->group)));
-  frit_value_t count = APPLY(ADD, whole, I64(1));
+      WITH(MUL, whole, sort->group));
+  frit_value_t count = WITH(ADD, whole, 1);
   order(sort, sort->groups, count);
   return count;
 }
@@ -76,7 +76,7 @@ static void add_candidates(const frit_sort_t *sort, const frit_point_t *row, fri
   int lanes = rank_lanes(sort, 1);
   frit_loop_type_t type = {sort->fields[0].dtype, 1};
   frit_value_t saved = frit_loop_local(loop, lanes * (int)frit_dtype_size(type.dtype));
-  frit_value_t end = APPLY(MIN, APPLY(ADD, start, I64(sort->group)), sort->length);
+  frit_value_t end = APPLY(MIN, WITH(ADD, start, sort->group), sort->length);
   frit_value_t at = frit_loop_begin_for(loop, start, end, lanes, 1, count);
   frit_point_t point = frit_sort_point(row, NULL, at);
   point = frit_point_widened(&point, sort->stage->ordered_axis, lanes, APPLY(SUB, end, at));
@@ -86,11 +86,11 @@ static void add_candidates(const frit_sort_t *sort, const frit_point_t *row, fri
 
   frit_value_t carried[] = {*count, frit_loop_bitcast(loop, passes, FRIT_I64)};
   frit_loop_begin_while(loop, 2, carried);
-  frit_loop_test_while(loop, APPLY(NE, carried[1], I64(0)));
+  frit_loop_test_while(loop, WITH(NE, carried[1], 0));
   frit_value_t lane = APPLY(SUB, I64(63), frit_loop_unary(loop, FRIT_OP_CLZ, carried[1]));
   put(sort, sort->list, carried[0], frit_loop_load(loop, type, saved, lane, NULL),
       APPLY(ADD, at, lane));
-  carried[0] = APPLY(ADD, carried[0], I64(1));
+  carried[0] = WITH(ADD, carried[0], 1);
   carried[1] = APPLY(XOR, carried[1], APPLY(SHL, I64(1), lane));
   frit_loop_end_while(loop, carried);
   *count = carried[0];
@@ -99,10 +99,10 @@ static void add_candidates(const frit_sort_t *sort, const frit_point_t *row, fri
 
 void frit_sort_select(const frit_sort_t *sort, const frit_point_t *row) {
   frit_loop_t *loop = sort->scope->loop;
-  frit_value_t wanted = APPLY(MAX, sort->limit, I64(1)), groups = rank_groups(sort, row);
+  frit_value_t wanted = WITH(MAX, sort->limit, 1), groups = rank_groups(sort, row);
   // One more group than is wanted, since the leftover one may have nothing to give. If there are
   // too few, the threshold is the padding.
-  frit_value_t visited = APPLY(MIN, APPLY(ADD, wanted, I64(1)), groups);
+  frit_value_t visited = APPLY(MIN, WITH(ADD, wanted, 1), groups);
   frit_entries_t first = frit_sort_load(sort, sort->groups, APPLY(MIN, wanted, groups), 1);
   enum { NUMBER, COUNT, THRESHOLD };
   frit_value_t carried[] = {I64(0), I64(0), first.words[0], first.words[1]};
@@ -113,14 +113,14 @@ void frit_sort_select(const frit_sort_t *sort, const frit_point_t *row) {
   frit_value_t is_useful =
       frit_loop_unary(loop, FRIT_OP_NOT, frit_sort_less(sort, threshold, group));
   frit_loop_test_while(loop, APPLY(AND, APPLY(LT, carried[NUMBER], visited), is_useful));
-  carried[NUMBER] = APPLY(ADD, carried[NUMBER], I64(1));
+  carried[NUMBER] = WITH(ADD, carried[NUMBER], 1);
   add_candidates(sort, row, frit_sort_position(sort, group, FRIT_I64),
                  frit_sort_unpack(sort, threshold, 0), &carried[COUNT]);
 
   // Where the best elements are neighbours, or equal, this soon ends the search.
-  frit_loop_begin_if(loop, APPLY(LE, APPLY(MUL, wanted, I64(MAX_SURPLUS)), carried[COUNT]));
+  frit_loop_begin_if(loop, APPLY(LE, WITH(MUL, wanted, MAX_SURPLUS), carried[COUNT]));
   order(sort, sort->list, carried[COUNT]);
-  threshold = frit_sort_load(sort, sort->list, APPLY(SUB, wanted, I64(1)), 1);
+  threshold = frit_sort_load(sort, sort->list, WITH(SUB, wanted, 1), 1);
   frit_loop_else(loop, 1 + sort->words,
                  (frit_value_t[]){wanted, threshold.words[0], threshold.words[1]});
   frit_loop_end_if(loop, 1 + sort->words, &carried[COUNT]);

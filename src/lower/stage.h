@@ -62,6 +62,7 @@ void frit_transpose(frit_loop_t *loop, frit_value_t *rows, int size);
 void frit_map_point(frit_point_t *point);
 void frit_scatter_point(frit_point_t *point);
 
+// Takes in the terms at one point.
 void frit_reduce_accumulate(frit_point_t *point, frit_value_t *accumulated);
 
 // For a combiner that reorders. The first takes in the results of other terms, which it may change;

@@ -157,7 +157,7 @@ static void sweep_rows(const frit_nest_t *nest, frit_point_t *point) {
   frit_loop_t *loop = stream->loop;
   frit_range_t depth = stream->box->ranges[stream->stage->domain.rank - 1];
   stream->start = frit_loop_begin_for(loop, I64(0), depth.count, SWEPT_ROWS, 0, NULL);
-  stream->end = APPLY(ADD, stream->start, I64(SWEPT_ROWS));
+  stream->end = WITH(ADD, stream->start, SWEPT_ROWS);
   if (!frit_range_divides(depth, SWEPT_ROWS)) stream->end = APPLY(MIN, stream->end, depth.count);
   frit_nest_run(point, (frit_nest_t){stream->box, stream->swept_axes, advance_sums, nest->context});
   frit_loop_end_for(loop, NULL);

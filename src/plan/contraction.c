@@ -44,9 +44,10 @@ typedef struct roles {
 typedef struct builder {
   frit_planner_t *planner;
   frit_draft_t draft;
-  frit_block_t *blocks[2];  // where each operand can first be packed
-  bool is_decoded[2];
+  const frit_block_t *block;
   int lanes;
+  bool is_decoded[2];
+  frit_block_t *blocks[2];  // where each operand can first be packed
 } builder_t;
 
 static bool is_sum_of_products(const frit_node_t *reduce) {
@@ -89,6 +90,15 @@ static double points(const builder_t *builder, uint64_t axes) {
   return frit_plan_elements(builder->draft.stage->domain, axes);
 }
 
+static double extent(const builder_t *builder, int axis) {
+  return frit_plan_extent(builder->draft.stage->domain.dims[axis]);
+}
+
+// Whether the operand could be packed outside the contraction's block, at little cost.
+static bool is_prepacked(const builder_t *builder, int operand) {
+  return builder->blocks[operand] != builder->block;
+}
+
 static uint64_t depth_axes(const builder_t *builder) {
   return frit_stage_serial_axes(builder->draft.stage);
 }
@@ -123,8 +133,8 @@ static frit_stage_t operand_alone(const builder_t *builder, int operand) {
 static bool is_consecutive(const builder_t *builder, int operand, uint64_t axes) {
   frit_stage_t alone = operand_alone(builder, operand);
   const frit_read_t *read = frit_layout_widest_read(&alone);
-  return frit_stride_is_one(
-      read && axes ? frit_read_stride(builder->planner->plan, read, frit_last_axis(axes)) : NULL);
+  return read && axes &&
+         frit_stride_is_one(frit_read_stride(builder->planner->plan, read, frit_last_axis(axes)));
 }
 
 // Whether each step in depth would fall in the same few sets of the cache.
@@ -148,6 +158,11 @@ static bool b_can_be_direct(const builder_t *builder, roles_t roles) {
          common_stride(builder, roles.b, depth_axes(builder));
 }
 
+// Of a b that can be direct.
+static double b_row_stride(const builder_t *builder, roles_t roles) {
+  return frit_plan_extent(common_stride(builder, roles.b, depth_axes(builder)));
+}
+
 // Whether b is a wide weight that nothing else reads. Its panels then take its place, are read as
 // fast by one row, and can be shared with a function that has many.
 static bool b_gives_way(const builder_t *builder, roles_t roles) {
@@ -160,15 +175,13 @@ static bool b_gives_way(const builder_t *builder, roles_t roles) {
 }
 
 // Whether a streamed reduce stage does better, given that there are few rows.
-static bool prefers_stream(const builder_t *builder, roles_t roles, bool is_prepacked) {
-  if (is_prepacked && builder->draft.stage->dot) return false;
+static bool prefers_stream(const builder_t *builder, roles_t roles) {
+  if (is_prepacked(builder, roles.b) && builder->draft.stage->dot) return false;
   if (builder->is_decoded[roles.b]) return true;
-  if (is_prepacked)
+  if (is_prepacked(builder, roles.b))
     return !roles.rows && is_consecutive(builder, roles.b, depth_axes(builder)) &&
            !b_gives_way(builder, roles);
-  return !b_can_be_direct(builder, roles) ||
-         frit_plan_extent(common_stride(builder, roles.b, depth_axes(builder))) >
-             8 * builder->lanes;
+  return !b_can_be_direct(builder, roles) || b_row_stride(builder, roles) > 8 * builder->lanes;
 }
 
 static bool follows_window(frit_graph_t *graph, frit_index_t index, roles_t roles) {
@@ -198,17 +211,17 @@ static int64_t window_step(const builder_t *builder, roles_t roles) {
 // of a filter, it is the short one of the two.
 static void find_window(const builder_t *builder, roles_t *roles) {
   const frit_stage_t *stage = builder->draft.stage;
-  const frit_index_t *dims = stage->domain.dims;
   int end = stage->domain.rank - (stage->dot != FRIT_DOT_NONE);  // words stay last
   for (uint64_t rows = roles->rows; rows; rows &= ~FRIT_AXIS(roles->row)) {
     roles->row = frit_last_axis(rows);
-    double length = frit_plan_extent(dims[roles->row]);
-    if (dims[roles->row]->low < 1 || points(builder, roles->rows) < LONG_RUN * length) continue;
+    double length = extent(builder, roles->row);
+    if (stage->domain.dims[roles->row]->low < 1 || points(builder, roles->rows) < LONG_RUN * length)
+      continue;
     for (roles->tap = stage->kept_rank; roles->tap < end; roles->tap++) {
       double rest = points(builder, depth_axes(builder) & ~FRIT_AXIS(roles->tap));
       bool suits =
           length < LONG_RUN
-              ? roles->tap == stage->kept_rank && 2 * length < frit_plan_extent(dims[roles->tap])
+              ? roles->tap == stage->kept_rank && 2 * length < extent(builder, roles->tap)
               : rows == roles->rows &&
                     8 * length * rest <= (double)builder->planner->plan->processor->l2_bytes;
       roles->step = suits && rest >= LONG_RUN ? window_step(builder, *roles) : 0;
@@ -217,29 +230,26 @@ static void find_window(const builder_t *builder, roles_t *roles) {
   }
 }
 
-static roles_t assign_roles(const builder_t *builder, int b, const frit_block_t *block) {
+static roles_t assign_roles(const builder_t *builder, int b) {
   const frit_stage_t *stage = builder->draft.stage;
   uint64_t own = stage->formulas[b]->varies, other = stage->formulas[!b]->varies;
   roles_t roles = {b, stage->parallel & other & ~own, stage->parallel & own & ~other, INFINITY};
-  bool is_prepacked = builder->blocks[b] != block;
-  if (!is_prepacked) roles.columns = trailing_run(builder, b, roles.columns);
-  double rows = points(builder, roles.rows);
-  double columns = points(builder, roles.columns);
+  if (!is_prepacked(builder, b)) roles.columns = trailing_run(builder, b, roles.columns);
+  double rows = points(builder, roles.rows), columns = points(builder, roles.columns);
   double depth = points(builder, depth_axes(builder));
-  roles.streams =
-      rows <= FRIT_FEW_ROWS && roles.columns && prefers_stream(builder, roles, is_prepacked);
+  roles.streams = rows <= FRIT_FEW_ROWS && roles.columns && prefers_stream(builder, roles);
   if (columns < MIN_COLUMNS || roles.streams) return roles;
 
   // Cycles for each column, row and step in depth, of which a vector's take half a cycle.
   double lanes = builder->lanes, vectors = ceil(columns / lanes);
   roles.cycles = (vectors == 1 ? 0.65 : 0.5) * vectors / columns;
-  if (!is_prepacked)
+  if (!is_prepacked(builder, b))
     roles.cycles += (is_consecutive(builder, b, roles.columns) ? 2 : 8) / lanes / rows;
   bool packs_a = !a_is_direct(builder, roles);
   if (packs_a) find_window(builder, &roles);
-  if (packs_a && builder->blocks[!b] == block)
+  if (packs_a && !is_prepacked(builder, !b))
     roles.cycles += (roles.step ? 1 : 2) / lanes / points(builder, stage->parallel & own & ~other);
-  if (a_steps_far(builder, roles) && builder->blocks[!b] == block)
+  if (a_steps_far(builder, roles) && !is_prepacked(builder, !b))
     roles.cycles += 8 / lanes / columns;
   if (frit_last_axis(roles.columns) != stage->kept_rank - 1) roles.cycles += 2 / lanes / depth;
   return roles;
@@ -267,23 +277,24 @@ static void lengthen_last_axis(builder_t *builder, frit_draft_t *pack) {
   *pack = trial;
 }
 
+static void reorder(builder_t *builder, const uint64_t *sets) {
+  frit_draft_order(builder->planner, &builder->draft, sets);
+}
+
 // Begins the depth with the taps. Then it ends with its longest axis, or else the short row axis
 // goes in front of the others.
-static roles_t arrange_window(builder_t *builder, roles_t roles, const frit_block_t *block) {
+static roles_t arrange_window(builder_t *builder, roles_t roles) {
   const frit_stage_t *stage = builder->draft.stage;
   int last = stage->domain.rank - 1;
-  frit_draft_t *draft = &builder->draft;
-  frit_draft_order(builder->planner, draft,
-                   FRIT_ORDER(FRIT_AXES(stage->kept_rank), FRIT_AXIS(roles.tap), FRIT_ALL_AXES));
-  if (frit_plan_extent(stage->domain.dims[roles.row]) < LONG_RUN)
-    frit_draft_order(
-        builder->planner, draft,
-        FRIT_ORDER(FRIT_AXES(__builtin_ctzll(roles.rows)), FRIT_AXIS(roles.row), FRIT_ALL_AXES));
+  reorder(builder, FRIT_ORDER(FRIT_AXES(stage->kept_rank), FRIT_AXIS(roles.tap), FRIT_ALL_AXES));
+  if (extent(builder, roles.row) < LONG_RUN)
+    reorder(builder, FRIT_ORDER(FRIT_AXES(__builtin_ctzll(roles.rows)), FRIT_AXIS(roles.row),
+                                FRIT_ALL_AXES));
   else
     for (int axis = stage->kept_rank + 1; !stage->dot && axis < last; axis++)
       if (stage->domain.dims[axis]->low > stage->domain.dims[last]->low)
-        frit_draft_order(builder->planner, draft, FRIT_ORDER(~FRIT_AXIS(axis), FRIT_ALL_AXES));
-  roles = assign_roles(builder, roles.b, block);
+        reorder(builder, FRIT_ORDER(~FRIT_AXIS(axis), FRIT_ALL_AXES));
+  roles = assign_roles(builder, roles.b);
   if (roles.tap != stage->kept_rank) roles.step = 0;
   return roles;
 }
@@ -309,13 +320,11 @@ static frit_node_t *fold_windows(const builder_t *builder, roles_t roles, frit_n
 
 // Lays a out as [batch, rows, depth], or, if it `may_turn` and lies that way, with the rows last.
 static frit_node_t *pack_a(builder_t *builder, roles_t roles, bool may_turn) {
-  const frit_stage_t *stage = builder->draft.stage;
-  frit_node_t *a = stage->formulas[!roles.b];
+  frit_node_t *a = builder->draft.stage->formulas[!roles.b];
   uint64_t outer = roles.rows, inner = depth_axes(builder);
   if (may_turn && !roles.step && is_consecutive(builder, !roles.b, outer) &&
       (!is_consecutive(builder, !roles.b, inner) ||
-       frit_plan_extent(stage->domain.dims[frit_last_axis(outer)]) >
-           frit_plan_extent(stage->domain.dims[frit_last_axis(inner)]))) {
+       extent(builder, frit_last_axis(outer)) > extent(builder, frit_last_axis(inner)))) {
     outer = inner;
     inner = roles.rows;
   }
@@ -347,16 +356,15 @@ static bool b_is_cheap_matrix(const builder_t *builder, roles_t roles) {
 }
 
 // A large b that few enough rows use is read from where it lies as it is multiplied, with no pack.
-static void plan_sweep(const builder_t *builder, roles_t roles, const frit_block_t *block) {
+static void plan_sweep(const builder_t *builder, roles_t roles) {
   frit_stage_t *stage = builder->draft.stage;
   const frit_processor_t *processor = builder->planner->plan->processor;
   double rows = points(builder, roles.rows);
   bool is_direct = b_can_be_direct(builder, roles);
-  if (processor->is_vm || builder->blocks[roles.b] != block ||
+  if (processor->is_vm || is_prepacked(builder, roles.b) ||
       rows > (is_direct ? MAX_SWEPT_ROWS : MAX_COPYING_ROWS) ||
       points(builder, roles.columns | depth_axes(builder)) <= (double)processor->l2_bytes / 32 ||
-      !(is_direct ? frit_plan_extent(common_stride(builder, roles.b, depth_axes(builder))) >
-                        2 * stage->panel
+      !(is_direct ? b_row_stride(builder, roles) > 2 * stage->panel
                   : b_is_cheap_matrix(builder, roles)))
     return;
   int64_t row_bytes = (int64_t)stage->panel / stage->lanes * processor->vector_bytes;
@@ -368,13 +376,12 @@ static void plan_sweep(const builder_t *builder, roles_t roles, const frit_block
   stage->work_bytes = frit_index_constant(builder->planner->graph, stage->swept_depth * row_bytes);
 }
 
-static bool b_stays_direct(const builder_t *builder, roles_t roles, const frit_block_t *block) {
+static bool b_stays_direct(const builder_t *builder, roles_t roles) {
   if (!b_can_be_direct(builder, roles)) return false;
-  const frit_stage_t *stage = builder->draft.stage;
-  double stride = frit_plan_extent(common_stride(builder, roles.b, depth_axes(builder)));
-  if (stride <= stage->panel) return true;
-  return builder->blocks[roles.b] == block &&
-         (stride <= 2 * stage->panel || points(builder, roles.rows) < MANY_ROWS);
+  double panels = b_row_stride(builder, roles) / builder->draft.stage->panel;
+  if (panels <= 1) return true;
+  return !is_prepacked(builder, roles.b) &&
+         (panels <= 2 || points(builder, roles.rows) < MANY_ROWS);
 }
 
 // Makes the stage's formulas those two, whose shape differs from its domain along the last axis.
@@ -404,8 +411,7 @@ static void narrow_operands(builder_t *builder) {
     chosen = axis;
   }
   replace_operands(builder, narrow);
-  frit_draft_order(builder->planner, &builder->draft,
-                   FRIT_ORDER(~FRIT_AXIS(chosen), FRIT_ALL_AXES));
+  reorder(builder, FRIT_ORDER(~FRIT_AXIS(chosen), FRIT_ALL_AXES));
 
   frit_index_t size = stage->domain.dims[rank - 1];
   frit_index_t words = frit_index_div_up(graph, size, frit_index_constant(graph, count));
@@ -431,9 +437,8 @@ static void join_words(builder_t *builder, roles_t roles) {
     stage->dot = (*a)->dtype == FRIT_U8 ? FRIT_DOT_U8_I8 : FRIT_DOT_I8_U8;
   uint64_t depth = depth_axes(builder);
   bool is_direct = a_is_direct(builder, roles);
-  bool has_words =
-      is_consecutive(builder, !roles.b, depth) &&
-      (is_direct || frit_plan_extent(stage->domain.dims[frit_last_axis(depth)]) >= LONG_RUN);
+  bool has_words = is_consecutive(builder, !roles.b, depth) &&
+                   (is_direct || extent(builder, frit_last_axis(depth)) >= LONG_RUN);
   bool turns_b =
       is_consecutive(builder, roles.b, depth) && !is_consecutive(builder, roles.b, roles.columns);
   if (has_words && !is_direct) *a = pack_a(builder, roles, false);
@@ -452,18 +457,15 @@ static void join_words(builder_t *builder, roles_t roles) {
 frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
                                    int kept_rank, frit_block_t *block) {
   const frit_processor_t *processor = planner->plan->processor;
-  builder_t builder = {
-      planner,
-      frit_draft_contraction(planner, a, b, kept_rank),
-      {0},
-      {frit_factor_is_decoded(a, b, kept_rank), frit_factor_is_decoded(b, a, kept_rank)},
-      processor->vector_bytes / (int)frit_dtype_size(a->dtype)};
+  builder_t builder = {planner, frit_draft_contraction(planner, a, b, kept_rank), block,
+                       processor->vector_bytes / (int)frit_dtype_size(a->dtype)};
   frit_stage_t *stage = builder.draft.stage;
   if (!depth_axes(&builder)) return NULL;
+  frit_node_t *factors[] = {a, b};
   for (int i = 0; i < 2; i++) {
-    frit_node_t *sums = builder.is_decoded[i] ? frit_plan_weight_stream(planner, i ? a : b,
-                                                                        i ? b : a, kept_rank, block)
-                                              : NULL;
+    builder.is_decoded[i] = frit_factor_is_decoded(factors[i], factors[!i], kept_rank);
+    if (!builder.is_decoded[i]) continue;
+    frit_node_t *sums = frit_plan_weight_stream(planner, factors[!i], factors[i], kept_rank, block);
     if (sums) return sums;
   }
   narrow_operands(&builder);
@@ -476,16 +478,16 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
         block != planner->plan->load && !frit_may_hoist(planner, &alone, bytes))
       builder.blocks[i] = planner->plan->call;
   }
-  roles_t roles = assign_roles(&builder, 1, block), swapped = assign_roles(&builder, 0, block);
+  roles_t roles = assign_roles(&builder, 1), swapped = assign_roles(&builder, 0);
   bool streams = fills_lanes(&builder, roles) || fills_lanes(&builder, swapped);
   if (swapped.cycles < roles.cycles) roles = swapped;
   if (isinf(roles.cycles) || streams) return NULL;
-  if (roles.step) roles = arrange_window(&builder, roles, block);
+  if (roles.step) roles = arrange_window(&builder, roles);
   stage->lanes = builder.lanes;
   stage->panel =
       builder.lanes * panel_vectors(processor, points(&builder, roles.columns), builder.lanes);
-  plan_sweep(&builder, roles, block);
-  bool packs_b = !stage->swept_depth && !b_stays_direct(&builder, roles, block);
+  plan_sweep(&builder, roles);
+  bool packs_b = !stage->swept_depth && !b_stays_direct(&builder, roles);
   if (stage->dot)
     join_words(&builder, roles);
   else if (!a_is_direct(&builder, roles))
@@ -493,9 +495,8 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
 
   // Tiles that follow one another then share an a that varies along only some of the batch.
   uint64_t batch = stage->parallel & ~roles.rows & ~roles.columns;
-  frit_draft_order(planner, &builder.draft,
-                   FRIT_ORDER(batch & stage->formulas[!roles.b]->varies, batch, roles.rows,
-                              roles.columns, FRIT_ALL_AXES));
+  reorder(&builder, FRIT_ORDER(batch & stage->formulas[!roles.b]->varies, batch, roles.rows,
+                               roles.columns, FRIT_ALL_AXES));
   int column = __builtin_popcountll(batch | roles.rows);
   frit_draft_flatten(planner, &builder.draft, column, stage->kept_rank - column);
   if (packs_b)

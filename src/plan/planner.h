@@ -53,12 +53,11 @@ uint64_t frit_independent_axes(frit_graph_t *graph, frit_access_t target);
 // `at` gives each old axis in terms of the new variables.
 void frit_stage_substitute(frit_planner_t *planner, frit_stage_t *stage, frit_shape_t domain,
                            const frit_index_t *at);
+// The same over its own domain.
+void frit_stage_refresh(frit_planner_t *planner, frit_stage_t *stage);
 // The same for a finished stage, in which only buffers are replaced by their `same`.
 void frit_stage_move(frit_planner_t *planner, frit_stage_t *stage, frit_shape_t domain,
                      const frit_index_t *at);
-
-// Rebuilds them in place.
-void frit_stage_refresh(frit_planner_t *planner, frit_stage_t *stage);
 // The guard that says index < size.
 frit_index_t frit_guard_below(frit_graph_t *graph, frit_index_t index, frit_index_t size);
 // A view with this scalar where its guards fail.
@@ -80,7 +79,6 @@ frit_stage_t frit_stage_of(frit_planner_t *planner, frit_node_t *formula);
 frit_buffer_t *frit_stage_copied(const frit_plan_t *plan, const frit_stage_t *stage);
 
 // draft.c
-enum { FRIT_ORDER_SETS = 5 };
 // `nodes` have one shape, whose unit axes are dropped.
 frit_draft_t frit_draft_begin(frit_planner_t *planner, frit_stage_t stage,
                               frit_node_t *const *nodes);
@@ -94,6 +92,7 @@ frit_draft_t frit_draft_contraction(frit_planner_t *planner, frit_node_t *a, fri
 int frit_append_axes(int *order, int rank, uint64_t axes);
 // Axis i becomes old axis order[i]. Nothing may vary along the axes that are left out.
 void frit_draft_permute(frit_planner_t *planner, frit_draft_t *draft, int rank, const int *order);
+enum { FRIT_ORDER_SETS = 5 };
 // The same, by sets of axes: each axis goes with the first set that has it.
 void frit_draft_order(frit_planner_t *planner, frit_draft_t *draft,
                       const uint64_t sets[FRIT_ORDER_SETS]);
@@ -205,7 +204,6 @@ void frit_plan_scan(frit_planner_t *planner, frit_node_t *node);
 // `late` may read `early` directly, which then stays in front of it.
 bool frit_order_postpone(frit_planner_t *planner, frit_step_t *early, frit_step_t *late,
                          bool to_merge);
-
 // Keeps `late` behind `early`, a step of the same block, whatever is reordered.
 void frit_order_fix(frit_planner_t *planner, frit_step_t *early, frit_step_t *late);
 // Closes the gaps that removed steps have left.

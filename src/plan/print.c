@@ -3,6 +3,9 @@
 
 #include "plan/plan.h"
 
+// To the `text` that is at hand, from the job of the `plan`.
+#define PRINT(...) frit_text_print(plan->graph->job, text, __VA_ARGS__)
+
 static const char *stage_name(const frit_stage_t *stage) {
   static const char *const NAMES[] = {"map", "reduce", "contract", "scan", "scatter", "sort"};
   if (stage->scores) return "attention";
@@ -11,27 +14,27 @@ static const char *stage_name(const frit_stage_t *stage) {
 
 const char *frit_dispatch_describe(const frit_plan_t *plan, const frit_dispatch_t *dispatch) {
   frit_job_t *job = plan->graph->job;
-  frit_text_t text = {0};
+  frit_text_t *text = &(frit_text_t){0};
   for (int s = 0; s < dispatch->stage_count; s++)
-    frit_text_print(job, &text, "%s%s", s ? " + " : "", stage_name(dispatch->stages[s]));
+    PRINT("%s%s", s ? " + " : "", stage_name(dispatch->stages[s]));
   const frit_buffer_t *last = dispatch->stages[dispatch->stage_count - 1]->outputs[0];
-  frit_text_print(job, &text, " -> ");
-  frit_shape_print(job, &text, last->shape, last->dtype);
-  return text.bytes;
+  PRINT(" -> ");
+  frit_shape_print(job, text, last->shape, last->dtype);
+  return text->bytes;
 }
 
 const char *frit_dispatch_workload(const frit_plan_t *plan, const frit_dispatch_t *dispatch) {
   frit_graph_t *graph = plan->graph;
-  frit_text_t text = {0};
+  frit_text_t *text = &(frit_text_t){0};
   for (int g = 0; g < dispatch->rank; g++) {
     frit_index_t tiles = frit_index_div_up(graph, dispatch->grid[g].units,
                                            frit_index_constant(graph, dispatch->grid[g].tile));
     bool is_plain = !tiles->operand_count;
-    frit_text_print(graph->job, &text, "%s%s", g ? "x" : "", is_plain ? "" : "(");
-    frit_index_print(graph->job, &text, tiles);
-    frit_text_print(graph->job, &text, "%s", is_plain ? "" : ")");
+    PRINT("%s%s", g ? "x" : "", is_plain ? "" : "(");
+    frit_index_print(graph->job, text, tiles);
+    PRINT("%s", is_plain ? "" : ")");
   }
-  return dispatch->rank ? text.bytes : "1";
+  return dispatch->rank ? text->bytes : "1";
 }
 
 static int64_t saturated(double count) { return (int64_t)FRIT_MIN(count, 1e18); }
@@ -62,49 +65,47 @@ void frit_dispatch_count_work(const frit_dispatch_t *dispatch, int64_t *out_flop
   *out_bytes = is_known ? saturated(bytes) : -1;
 }
 
-static void print_buffer(frit_job_t *job, frit_text_t *text, frit_buffer_t *buffer) {
+static void print_buffer(const frit_plan_t *plan, frit_text_t *text, frit_buffer_t *buffer) {
   static const char *const HOMES[] = {"workspace", "global",   "scratch", "argument",
                                       "result",    "constant", "carry",   "nowhere"};
-  frit_text_print(job, text, "%s%d", HOMES[frit_buffer_owner(buffer)->home],
-                  frit_buffer_owner(buffer)->id);
+  PRINT("%s%d", HOMES[frit_buffer_owner(buffer)->home], frit_buffer_owner(buffer)->id);
 }
 
 static void print_stage(const frit_plan_t *plan, frit_text_t *text, const frit_dispatch_t *dispatch,
                         int place, int indent) {
   frit_job_t *job = plan->graph->job;
   const frit_stage_t *stage = dispatch->stages[place];
-  frit_text_print(job, text, "%*s", indent, "");
+  PRINT("%*s", indent, "");
   for (int i = 0; i < stage->count; i++) {
-    print_buffer(job, text, stage->outputs[i]);
-    frit_text_print(job, text, " ");
+    print_buffer(plan, text, stage->outputs[i]);
+    PRINT(" ");
   }
-  frit_text_print(job, text, "= %s [", stage_name(stage));
+  PRINT("= %s [", stage_name(stage));
   for (int axis = 0; axis < stage->domain.rank; axis++) {
-    frit_text_print(job, text, "%s", axis == stage->kept_rank ? " | " : axis ? ", " : "");
+    PRINT("%s", axis == stage->kept_rank ? " | " : axis ? ", " : "");
     frit_index_print(job, text, stage->domain.dims[axis]);
     for (int g = 0; g < dispatch->rank; g++)
       if (dispatch->grid[g].shares[place].axis == axis)
-        frit_text_print(job, text, " by %" PRId64,
-                        dispatch->grid[g].tile * dispatch->grid[g].shares[place].scale);
+        PRINT(" by %" PRId64, dispatch->grid[g].tile * dispatch->grid[g].shares[place].scale);
     if (axis == stage->lane_axis && !stage->is_unrolled)
-      frit_text_print(job, text, " in %d lanes", stage->panel ? stage->panel : stage->lanes);
-    if (axis == stage->transposed_axis) frit_text_print(job, text, " turned");
+      PRINT(" in %d lanes", stage->panel ? stage->panel : stage->lanes);
+    if (axis == stage->transposed_axis) PRINT(" turned");
   }
-  frit_text_print(job, text, "], %d operations, reading", stage->operations);
+  PRINT("], %d operations, reading", stage->operations);
   FRIT_EACH_READ(read, stage) {
-    frit_text_print(job, text, " ");
-    print_buffer(job, text, read->buffer);
-    frit_text_print(job, text, "[");
+    PRINT(" ");
+    print_buffer(plan, text, read->buffer);
+    PRINT("[");
     frit_index_print(job, text, frit_read_address(plan, read));
-    frit_text_print(job, text, "]%s", read->access.guard_count ? "?" : "");
+    PRINT("]%s", read->access.guard_count ? "?" : "");
   }
-  frit_text_print(job, text, "\n");
+  PRINT("\n");
 }
 
 static void print_block(const frit_plan_t *plan, frit_text_t *text, const char *title,
                         const frit_block_t *block, int indent) {
   frit_job_t *job = plan->graph->job;
-  frit_text_print(job, text, "%*s%s:\n", indent, "", title);
+  PRINT("%*s%s:\n", indent, "", title);
   indent += 2;
   for (int s = 0; s < block->steps.count; s++) {
     const frit_step_t *step = block->steps.items[s];
@@ -117,15 +118,14 @@ static void print_block(const frit_plan_t *plan, frit_text_t *text, const char *
                                                        : "while",
                   step->blocks.items[i], indent);
     if (step->kind == FRIT_STEP_EFFECT)
-      frit_text_print(job, text, "%*shost call of @%s\n", indent, "",
-                      plan->function->effects.items[step->effect].target);
+      PRINT("%*shost call of @%s\n", indent, "",
+            plan->function->effects.items[step->effect].target);
     if (!dispatch->stage_count) continue;
     if (step->origin->is_unrolled)
-      frit_text_print(job, text, "%*s%s\n", indent, "",
-                      block->is_resident ? "in registers" : "on the host");
+      PRINT("%*s%s\n", indent, "", block->is_resident ? "in registers" : "on the host");
     else
-      frit_text_print(job, text, "%*sdispatch of %s tiles, about %.0f cycles\n", indent, "",
-                      frit_dispatch_workload(plan, dispatch), dispatch->cycles);
+      PRINT("%*sdispatch of %s tiles, about %.0f cycles\n", indent, "",
+            frit_dispatch_workload(plan, dispatch), dispatch->cycles);
     for (int i = 0; i < dispatch->stage_count; i++)
       print_stage(plan, text, dispatch, i, indent + 2);
   }

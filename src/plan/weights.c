@@ -103,18 +103,17 @@ static frit_node_t *pack_panels(const cut_t *cut, frit_node_t *node) {
                           cut->planner->plan->load);
 }
 
-static frit_node_t *with_number(frit_graph_t *graph, frit_op_t op, frit_node_t *a, double b) {
-  return frit_graph_binary(
-      graph, op, a,
-      frit_graph_splat(graph, a->dtype, a->shape, frit_scalar_from_double(a->dtype, b)));
-}
+// These use the `graph` and `shape` that are at hand.
+#define APPLY(op, a, b) frit_graph_binary(graph, FRIT_OP_##op, a, b)
+#define NUMBER(dtype, value) \
+  frit_graph_splat(graph, dtype, shape, frit_scalar_from_double(dtype, value))
+#define WORD(value) NUMBER(FRIT_U32, value)
 
 static frit_node_t *pack_nibbles(const cut_t *cut, frit_node_t *node) {
   frit_graph_t *graph = cut->planner->graph;
   frit_shape_t shape = node->shape;
   double low = range_of(node).low;
-  frit_node_t *code =
-      with_number(graph, FRIT_OP_SUB, frit_graph_convert(graph, node, FRIT_I32), low);
+  frit_node_t *code = APPLY(SUB, frit_graph_convert(graph, node, FRIT_I32), NUMBER(FRIT_I32, low));
   frit_node_t *words = frit_pack_plainly(cut->planner, frit_pack_fields(graph, code, 4), true);
   words = pack_panels(cut, words);
 
@@ -126,29 +125,20 @@ static frit_node_t *pack_nibbles(const cut_t *cut, frit_node_t *node) {
   at[shape.rank - 1] = frit_index_div(graph, at[shape.rank - 1], count);
   words = frit_graph_view(graph, words, (frit_access_t){shape, shape.rank, at}, NULL);
   if (!frit_dtype_is_float(node->dtype)) {
-    code = with_number(graph, FRIT_OP_AND,
-                       frit_graph_binary(graph, FRIT_OP_SHR_LOGICAL, words, place), 15);
-    return with_number(graph, FRIT_OP_ADD, frit_graph_convert(graph, code, FRIT_I32), low);
+    code = APPLY(AND, APPLY(SHR_LOGICAL, words, place), WORD(15));
+    return APPLY(ADD, frit_graph_convert(graph, code, FRIT_I32), NUMBER(FRIT_I32, low));
   }
 
   // A field in the low half of a word becomes a float where it is: under the exponent that makes
   // its last bit a 1, it counts up from a power of two.
-  words = frit_graph_binary(graph, FRIT_OP_SHR_LOGICAL, words,
-                            with_number(graph, FRIT_OP_AND, place, 16));
-  place = with_number(graph, FRIT_OP_AND, place, 15);
-  frit_node_t *mask =
-      frit_graph_binary(graph, FRIT_OP_SHL, frit_graph_splat(graph, FRIT_U32, shape, 15), place);
-  frit_node_t *power =
-      with_number(graph, FRIT_OP_SHL,
-                  frit_graph_binary(graph, FRIT_OP_SUB,
-                                    frit_graph_splat(graph, FRIT_U32, shape, 127 + 23), place),
-                  23);
-  frit_node_t *raised = frit_graph_binary(
-      graph, FRIT_OP_OR, frit_graph_binary(graph, FRIT_OP_AND, words, mask), power);
-  frit_node_t *zero = with_number(graph, FRIT_OP_SUB,
-                                  frit_graph_map(graph, FRIT_OP_BITCAST, FRIT_F32, &power), low);
-  return frit_graph_binary(graph, FRIT_OP_SUB,
-                           frit_graph_map(graph, FRIT_OP_BITCAST, FRIT_F32, &raised), zero);
+  words = APPLY(SHR_LOGICAL, words, APPLY(AND, place, WORD(16)));
+  place = APPLY(AND, place, WORD(15));
+  frit_node_t *mask = APPLY(SHL, WORD(15), place);
+  frit_node_t *power = APPLY(SHL, APPLY(SUB, WORD(127 + 23), place), WORD(23));
+  frit_node_t *raised = APPLY(OR, APPLY(AND, words, mask), power);
+  frit_node_t *zero =
+      APPLY(SUB, frit_graph_map(graph, FRIT_OP_BITCAST, FRIT_F32, &power), NUMBER(FRIT_F32, low));
+  return APPLY(SUB, frit_graph_map(graph, FRIT_OP_BITCAST, FRIT_F32, &raised), zero);
 }
 
 static frit_node_t *pack_below(cut_t *cut, frit_node_t *node) {
