@@ -38,7 +38,9 @@ BATCHES = {
     "llama_decode": (16, None),
     "lstm": (64, None),
 }
-BF16_TOLERANCE = 5e-2  # the engines round at different places
+# The engines round at different places. In bf16 that moves the maxima of pooling windows so often
+# that both engines' gradients of cnn_train are 7% from those in f32.
+BF16_TOLERANCE, WITH_POOLING = 5e-2, 0.15
 
 
 def narrowed(tree: Tree) -> Tree:
@@ -83,6 +85,8 @@ def enter(name: str, folder: Path, options: argparse.Namespace) -> Entry:
     if name.endswith("_bf16"):
         copies, first = BATCHES[Path(name).name.removesuffix("_bf16")]
         found, precision = in_bf16(found, min(copies, options.most_copies), first), "default"
+        if "cnn_train" in name:
+            found = dataclasses.replace(found, tolerance=WITH_POOLING)
     exported = worker.export(found, folder)
     exported["arguments"].append(f"--device={options.device}")
     with jax.default_matmul_precision(precision):

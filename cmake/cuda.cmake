@@ -3,6 +3,12 @@ if(NOT FRIT_TESTS)
   return()
 endif()
 
+if(NOT FRIT_CUDA OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)  # which the mock's fibers need
+  cmake_language(DEFER CALL set_target_properties cuda_driver_test PROPERTIES EXCLUDE_FROM_ALL ON)
+  cmake_language(DEFER CALL set_tests_properties cuda_driver_test PROPERTIES DISABLED ON)
+  return()
+endif()
+
 add_library(cuda_mock SHARED tests/cuda/mock/driver.c tests/cuda/mock/machine.c
             tests/cuda/mock/nvrtc.c src/emit/source_prelude.c src/base/dtype.c)
 target_compile_definitions(cuda_mock PRIVATE MOCK_COMPILER="${CMAKE_C_COMPILER}"
