@@ -101,6 +101,9 @@ frit_value_t frit_loop_dot(frit_loop_t *loop, frit_dtype_t dtype, frit_value_t s
 
 // `pointer` moved by an i64 count of bytes, which may take it anywhere.
 frit_value_t frit_loop_offset(frit_loop_t *loop, frit_value_t pointer, frit_value_t bytes);
+// The same, by a count of elements.
+frit_value_t frit_loop_element(frit_loop_t *loop, frit_value_t pointer, frit_dtype_t dtype,
+                               frit_value_t count);
 // Stays in order with stores.
 frit_value_t frit_loop_load(frit_loop_t *loop, frit_loop_type_t type, frit_value_t pointer,
                             frit_value_t offsets, frit_value_t mask);

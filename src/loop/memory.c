@@ -25,6 +25,12 @@ frit_value_t frit_loop_offset(frit_loop_t *loop, frit_value_t pointer, frit_valu
   return pointer;
 }
 
+frit_value_t frit_loop_element(frit_loop_t *loop, frit_value_t pointer, frit_dtype_t dtype,
+                               frit_value_t count) {
+  int64_t size = (int64_t)frit_dtype_size(dtype);
+  return frit_loop_offset(loop, pointer, frit_loop_with(loop, FRIT_OP_MUL, count, size));
+}
+
 static bool is_consecutive(frit_value_t offsets) {
   if (offsets->kind != FRIT_LOOP_CONSTANT) return false;
   for (int i = 0; i < offsets->type.lanes; i++)
@@ -41,11 +47,9 @@ static bool simplify_access(frit_loop_t *loop, frit_loop_type_t type, frit_value
     frit_dtype_t dtype = (*offsets)->type.dtype;
     FRIT_ASSERT(loop->job, dtype == FRIT_I32 || dtype == FRIT_I64);
     *offsets = frit_loop_splat(loop, *offsets, type.lanes);
-    if (type.lanes == 1) {
-      int64_t size = (int64_t)frit_dtype_size(type.dtype);
-      frit_value_t place = frit_loop_convert(loop, *offsets, FRIT_I64);
-      *pointer = frit_loop_offset(loop, *pointer, frit_loop_with(loop, FRIT_OP_MUL, place, size));
-    }
+    if (type.lanes == 1)
+      *pointer = frit_loop_element(loop, *pointer, type.dtype,
+                                   frit_loop_convert(loop, *offsets, FRIT_I64));
     if (type.lanes == 1 || is_consecutive(*offsets)) *offsets = NULL;
   }
   if (!*mask) return true;

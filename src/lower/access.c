@@ -39,11 +39,6 @@ static place_t locate(frit_point_t *point, frit_buffer_t *buffer, frit_index_t a
   return place;
 }
 
-static frit_value_t moved(frit_loop_t *loop, frit_value_t pointer, frit_dtype_t dtype,
-                          int64_t elements) {
-  return PAST(pointer, elements * (int64_t)frit_dtype_size(dtype));
-}
-
 // Takes every `stride`th element, from `first`, of as many vectors. Halving first lets the reads of
 // neighbouring elements share their shuffles.
 static frit_value_t deinterleave(frit_loop_t *loop, frit_value_t *vectors, int stride, int first) {
@@ -93,9 +88,10 @@ static frit_value_t load_interleaved(frit_point_t *point, const frit_buffer_t *b
     frit_value_t part = is_vector(mask) ? frit_loop_shuffle(loop, mask, mask, lanes, owners) : mask;
     if (!in_groups && (is_vector(mask) || owners[lanes - 1] == lanes - 1))
       part = frit_mask_and(loop, part, frit_loop_constant_vector(loop, FRIT_I1, lanes, wanted));
-    vectors[v] =
-        load(loop, (frit_loop_type_t){buffer->dtype, lanes},
-             moved(loop, place.pointer, buffer->dtype, (int64_t)v * lanes - skipped), NULL, part);
+    vectors[v] = load(
+        loop, (frit_loop_type_t){buffer->dtype, lanes},
+        frit_loop_element(loop, place.pointer, buffer->dtype, I64((int64_t)v * lanes - skipped)),
+        NULL, part);
   }
   return deinterleave(loop, vectors, stride, skipped);
 }
@@ -131,7 +127,8 @@ static frit_value_t load_lanes(frit_point_t *point, frit_buffer_t *buffer, frit_
   bool descends = place.stride < 0;
   if (descends) {
     place.stride = -place.stride;
-    place.pointer = moved(loop, place.pointer, type.dtype, (1 - type.lanes) * place.stride);
+    place.pointer =
+        frit_loop_element(loop, place.pointer, type.dtype, I64((1 - type.lanes) * place.stride));
     mask = reverse(loop, mask);
   }
   if (guards && is_vector(mask) && !place.offsets && !point->scope->thread &&
@@ -205,8 +202,8 @@ void frit_point_store(frit_point_t *point, frit_buffer_t *buffer, frit_index_t a
   mask = frit_mask_and(loop, mask, point->mask);
   if (place.stride < 0)
     frit_loop_store(loop, reverse(loop, value),
-                    moved(loop, place.pointer, buffer->dtype, 1 - point->lanes), NULL,
-                    reverse(loop, mask));
+                    frit_loop_element(loop, place.pointer, buffer->dtype, I64(1 - point->lanes)),
+                    NULL, reverse(loop, mask));
   else
     frit_loop_store(loop, value, place.pointer, place.offsets, mask);
 }
@@ -228,7 +225,7 @@ void frit_point_store_interleaved(frit_point_t *point, frit_buffer_t *buffer, fr
           frit_loop_shuffle(loop, mixed, frit_loop_splat(loop, values[piece], lanes), lanes, picks);
     }
     frit_loop_store(
-        loop, mixed, moved(loop, pointer, buffer->dtype, (int64_t)v * lanes), NULL,
+        loop, mixed, frit_loop_element(loop, pointer, buffer->dtype, I64((int64_t)v * lanes)), NULL,
         point->mask ? frit_loop_shuffle(loop, point->mask, point->mask, lanes, owners) : NULL);
   }
 }

@@ -81,7 +81,8 @@ static void read_inputs(const frit_nest_t *nest, frit_point_t *point) {
     if (!sort->rows[i]) continue;
     frit_value_t value = frit_point_value(point, stage->formulas[i]);
     frit_loop_store(loop, frit_loop_splat(loop, value, point->lanes),
-                    frit_sort_place(loop, sort->rows[i], stage->outputs[i]->dtype, at), NULL, NULL);
+                    frit_loop_element(loop, sort->rows[i], stage->outputs[i]->dtype, at), NULL,
+                    NULL);
   }
   if (!sort->field_count) return;
   frit_value_t ranks[FRIT_SORT_MAX_FIELDS];

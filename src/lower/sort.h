@@ -44,11 +44,6 @@ typedef struct frit_sort {
   frit_entries_t list, spare, groups;
 } frit_sort_t;
 
-static inline frit_value_t frit_sort_place(frit_loop_t *loop, frit_value_t array,
-                                           frit_dtype_t dtype, frit_value_t at) {
-  return frit_loop_offset(loop, array, APPLY(MUL, at, I64((int64_t)frit_dtype_size(dtype))));
-}
-
 // The point of a row at origin + counter.
 static inline frit_point_t frit_sort_point(const frit_point_t *row, frit_value_t origin,
                                            frit_value_t counter) {

@@ -19,7 +19,7 @@ frit_entries_t frit_sort_load(const frit_sort_t *sort, frit_entries_t list, frit
   for (int w = 0; w < sort->words; w++)
     list.words[w] =
         frit_loop_load(loop, (frit_loop_type_t){sort->word, lanes},
-                       frit_sort_place(loop, list.words[w], sort->word, at), NULL, NULL);
+                       frit_loop_element(loop, list.words[w], sort->word, at), NULL, NULL);
   return list;
 }
 
@@ -28,7 +28,7 @@ void frit_sort_store(const frit_sort_t *sort, frit_entries_t list, frit_value_t 
   frit_loop_t *loop = sort->scope->loop;
   for (int w = 0; w < sort->words; w++)
     frit_loop_store(loop, frit_loop_splat(loop, entries.words[w], lanes),
-                    frit_sort_place(loop, list.words[w], sort->word, at), NULL, NULL);
+                    frit_loop_element(loop, list.words[w], sort->word, at), NULL, NULL);
 }
 
 static void load_block(const frit_sort_t *sort, frit_entries_t list, frit_value_t at,

@@ -70,11 +70,6 @@ frit_draft_t frit_draft_contraction(frit_planner_t *planner, frit_node_t *a, fri
   return frit_draft_begin(planner, stage, (frit_node_t *[]){a, b});
 }
 
-int frit_append_axes(int *order, int rank, uint64_t axes) {
-  for (; axes; axes &= axes - 1) order[rank++] = __builtin_ctzll(axes);
-  return rank;
-}
-
 static void substitute(frit_planner_t *planner, frit_stage_t *stage, frit_shape_t domain,
                        const frit_index_t *at) {
   frit_stage_substitute(planner, stage, domain, at);
@@ -108,7 +103,8 @@ void frit_draft_order(frit_planner_t *planner, frit_draft_t *draft,
   int order[FRIT_GRAPH_MAX_RANK], rank = 0;
   uint64_t left = FRIT_AXES(draft->stage->domain.rank);
   for (int i = 0; i < FRIT_ORDER_SETS; left &= ~sets[i++])
-    rank = frit_append_axes(order, rank, left & sets[i]);
+    for (uint64_t axes = left & sets[i]; axes; axes &= axes - 1)
+      order[rank++] = __builtin_ctzll(axes);
   frit_draft_permute(planner, draft, rank, order);
 }
 

@@ -164,8 +164,8 @@ struct frit_stage {
   int64_t run, span, merged;
 };
 
-#define FRIT_EACH_READ(read, stage)                    \
-  for (const frit_read_t *read = (stage)->reads.items; \
+#define FRIT_EACH_READ(read, stage)                      \
+  for (const frit_read_t *(read) = (stage)->reads.items; \
        (read) && (read) < (stage)->reads.items + (stage)->reads.count; (read)++)
 
 // How a stage takes part in an axis of a grid: each unit of the grid is `scale` positions along

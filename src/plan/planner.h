@@ -88,8 +88,6 @@ frit_draft_t frit_plan_draft(frit_planner_t *planner, frit_stage_t stage, const 
 frit_draft_t frit_draft_map(frit_planner_t *planner, frit_node_t *node);
 frit_draft_t frit_draft_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
                                     int kept_rank);
-// Appends the axes of a set to an order of `rank` axes, and returns its new rank.
-int frit_append_axes(int *order, int rank, uint64_t axes);
 // Axis i becomes old axis order[i]. Nothing may vary along the axes that are left out.
 void frit_draft_permute(frit_planner_t *planner, frit_draft_t *draft, int rank, const int *order);
 enum { FRIT_ORDER_SETS = 5 };

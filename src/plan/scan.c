@@ -59,7 +59,7 @@ static void build(frit_planner_t *planner, const frit_node_t *node, frit_node_t 
   uint64_t identity = frit_op_identity(frit_combiner_op(node->regions[0]), dtype);
   frit_node_t *chunks = frit_view_padded(
       graph, nodes[0], frit_access_in_chunks(graph, shape, axis, length), identity);
-  order[frit_append_axes(order, 0, FRIT_AXES(shape.rank + 1) & ~FRIT_AXIS(axis + 1))] = axis + 1;
+  for (int i = 0; i <= shape.rank; i++) order[i] = i < shape.rank ? i + (i > axis) : axis + 1;
   frit_node_t *terms = frit_graph_transpose(graph, chunks, order);
   frit_node_t *none =
       frit_graph_splat(graph, dtype, (frit_shape_t){shape.rank, terms->shape.dims}, identity);
