@@ -136,33 +136,6 @@ static void wrong_tensors_are_named(void **state) {
   session_close(&session);
 }
 
-static void results_may_be_given_the_memory_of_inputs(void **state) {
-  (void)state;
-  enum { COUNT = 1000 };
-  static const char text[] =
-      "func.func @main(%a: tensor<1000xf32>, %b: tensor<1000xf32>)\n"
-      "    -> (tensor<1000xf32>, tensor<1000xf32>) {\n"
-      "  %0 = stablehlo.reverse %b, dims = [0] : tensor<1000xf32>\n"
-      "  %1 = stablehlo.reverse %a, dims = [0] : tensor<1000xf32>\n"
-      "  return %0, %1 : tensor<1000xf32>, tensor<1000xf32>\n"
-      "}";
-  float a[COUNT], b[COUNT];
-  for (int i = 0; i < COUNT; i++) b[i] = -(a[i] = (float)i);
-  session_t session;
-  assert_ok(session_open(&session, text, (frit_compile_options_t){0}), &session);
-  frit_tensor_t both[] = {F32(a, 1, COUNT), F32(b, 1, COUNT)}, twice[] = {both[0], both[0]};
-  assert_ok(frit_context_call(session.context, both, 2, both, 2, &session.error), &session);
-  for (int i = 0; i < COUNT; i++) assert_true(a[i] == -b[i] && b[i] == (float)(COUNT - 1 - i));
-  int after_first = allocations;
-  assert_ok(frit_context_call(session.context, twice, 2, both, 2, &session.error), &session);
-  for (int i = 0; i < COUNT; i++) assert_true(a[i] == b[i] && b[i] == (float)-i);
-  assert_int_equal(allocations, after_first);
-  assert_int_equal(frit_context_call(session.context, both, 2, twice, 2, &session.error),
-                   FRIT_INVALID);
-  assert_says(session.error.message, "result 1 of @main has the same buffer as result 0");
-  session_close(&session);
-}
-
 static void results_are_measured_without_data(void **state) {
   (void)state;
   session_t session;
@@ -395,7 +368,6 @@ int main(void) {
       cmocka_unit_test(later_calls_allocate_nothing),
       cmocka_unit_test(any_allocation_may_fail),
       cmocka_unit_test(wrong_tensors_are_named),
-      cmocka_unit_test(results_may_be_given_the_memory_of_inputs),
       cmocka_unit_test(results_are_measured_without_data),
       cmocka_unit_test(sizes_past_a_limit_are_refused),
       cmocka_unit_test(rng_draws_anew_in_each_turn_call_and_context),

@@ -98,6 +98,15 @@ static void contents_come_back(void **state) {
   frit_module_release(module);
 }
 
+static void only_a_regular_file_is_opened(void **state) {
+  (void)state;
+  frit_module_t *module;
+  frit_error_t error;
+  assert_int_equal(frit_module_open(".", &module, &error), FRIT_IO);
+  assert_non_null(strstr(error.message, "not a regular file"));
+  assert_int_equal(frit_module_load(NULL, &module, &error), FRIT_INVALID);
+}
+
 static void every_truncation_is_refused(void **state) {
   const file_t *file = *state;
   for (size_t length = 0; length < file->length; length++)
@@ -164,6 +173,7 @@ static void code_that_cannot_run_is_refused(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_setup_teardown(contents_come_back, make_file, free_file),
+      cmocka_unit_test(only_a_regular_file_is_opened),
       cmocka_unit_test_setup_teardown(every_truncation_is_refused, make_file, free_file),
       cmocka_unit_test_setup_teardown(every_flipped_bit_is_refused, make_file, free_file),
       cmocka_unit_test_setup_teardown(a_wrong_index_stays_in_bounds, make_file, free_file),
