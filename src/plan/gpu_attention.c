@@ -248,6 +248,7 @@ void frit_gpu_plan_attention(frit_planner_t *planner, frit_node_t *sum) {
   frit_graph_t *graph = planner->graph;
   const attention_t *attention = frit_facts(planner, sum)->attention;
   frit_shape_t outer = sum->operands[0]->shape, inner = attention->product.node->shape;
+  FRIT_ASSERT(planner->job, outer.rank > 0);
   frit_index_t dims[FRIT_GRAPH_MAX_RANK];
   for (int axis = 0; axis <= outer.rank; axis++)
     dims[axis] = axis < outer.rank ? outer.dims[axis] : inner.dims[inner.rank - 1];

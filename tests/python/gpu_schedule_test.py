@@ -136,7 +136,9 @@ def launches(path, target):
 
 
 @pytest.mark.parametrize("target", ["vulkan", "cuda"])
-@pytest.mark.parametrize("name", [*(name for name in CASES if "attention" in name), "convolution", "transpose"])
+@pytest.mark.parametrize(
+    "name", [*(name for name in CASES if "attention" in name), "convolution", "transpose"]
+)
 def test_one_launch(tmp_path, name, target):
     export(tmp_path / "p.mlir", name)
     assert len(launches(tmp_path / "p.mlir", target)) == 1
