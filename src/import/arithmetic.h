@@ -1,5 +1,5 @@
-// Short names for maps, so that an expansion reads like its formula. Each macro builds in the
-// `graph` that is in scope.
+// Short names for maps and indices, so that an expansion reads like its formula. Each macro builds
+// in the `graph` that is in scope.
 #ifndef FRIT_IMPORT_ARITHMETIC_H
 #define FRIT_IMPORT_ARITHMETIC_H
 
@@ -31,7 +31,22 @@
 // A number in the type and shape of `like`.
 #define REAL(like, value) frit_arithmetic_real(graph, like, value)
 #define INTEGER(like, value) frit_arithmetic_integer(graph, like, value)
+#define SPLAT(dtype, shape, bits) frit_graph_splat(graph, dtype, shape, bits)
+
 #define SIZE(value) frit_index_constant(graph, value)
+#define INDEX_ADD(a, b) frit_index_add(graph, a, b)
+#define INDEX_SUB(a, b) frit_index_sub(graph, a, b)
+#define INDEX_MUL(a, b) frit_index_mul(graph, a, b)
+#define INDEX_DIV(a, b) frit_index_div(graph, a, b)
+#define INDEX_DIV_UP(a, b) frit_index_div_up(graph, a, b)
+#define INDEX_MOD(a, b) frit_index_mod(graph, a, b)
+#define INDEX_MIN(a, b) frit_index_min(graph, a, b)
+#define INDEX_MAX(a, b) frit_index_max(graph, a, b)
+#define INDEX_AFFINE(a, factor, offset) frit_index_affine(graph, a, factor, offset)
+#define INDEX_CLAMP(a, low, high) INDEX_MIN(INDEX_MAX(a, low), high)
+#define LAST(size) INDEX_AFFINE(size, 1, -1)
+#define RANK_0 ((frit_shape_t){0})
+#define VECTOR(size) frit_shape(graph, 1, (frit_index_t[]){size})
 
 static inline frit_node_t *frit_arithmetic_real(frit_graph_t *graph, const frit_node_t *like,
                                                 double value) {

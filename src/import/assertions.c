@@ -1,8 +1,6 @@
 // What a program asserts: JAX's conditions on shapes, and the checks of a self-checking test.
 #include <string.h>
 
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 void frit_import_shape_assertion(frit_step_t *step) {
@@ -24,10 +22,9 @@ void frit_import_shape_assertion(frit_step_t *step) {
       frit_importer_unify(step->importer, a, b, requirement);
       return;
     }
-    requirement.condition =
-        frit_index_affine(graph, frit_index_sub(graph, b, a), 1, -(holds->op == FRIT_OP_LT));
+    requirement.condition = INDEX_AFFINE(INDEX_SUB(b, a), 1, -(holds->op == FRIT_OP_LT));
   } else {
-    requirement.condition = frit_index_affine(graph, *frit_step_sizes(step, holds, 1), 1, -1);
+    requirement.condition = LAST(*frit_step_sizes(step, holds, 1));
   }
   frit_importer_require(step->importer, requirement);
 }
@@ -67,8 +64,7 @@ void frit_import_check(frit_step_t *step) {
     frit_step_refuse(step, frit_format(step->job, "op %s, which is for frit check", step->name));
     return;
   }
-  frit_value_t values[2] = {0};
-  values[0] = step->operands[0];
+  frit_value_t values[2] = {step->operands[0]};
   if (step->variant == FRIT_VARIANT_TRUE || step->variant == FRIT_VARIANT_FALSE) {
     values[0] = frit_value_convert(graph, values[0], FRIT_I1);
     values[1].node = INTEGER(values[0].node, step->variant == FRIT_VARIANT_TRUE);

@@ -30,6 +30,12 @@ frit_step_t frit_step_record(const frit_step_t *step, const char *name) {
   return record;
 }
 
+// jax.export leaves backend_config itself empty.
+frit_step_t frit_step_config(const frit_step_t *step) {
+  bool is_foreign = frit_step_attribute(step, "mhlo.backend_config");
+  return frit_step_record(step, is_foreign ? "mhlo.backend_config" : "backend_config");
+}
+
 // The length of a list of integers, which is an array or a tensor.
 static int64_t list_length(const frit_step_t *step, const frit_mlir_attribute_t *list,
                            const char *name) {

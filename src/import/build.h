@@ -2,6 +2,7 @@
 #ifndef FRIT_IMPORT_BUILD_H
 #define FRIT_IMPORT_BUILD_H
 
+#include "import/arithmetic.h"
 #include "import/step.h"
 
 // places.c
@@ -13,9 +14,10 @@ typedef struct frit_domain {
 } frit_domain_t;
 // Returns the new axis's variable.
 frit_index_t frit_domain_add(frit_graph_t *graph, frit_domain_t *domain, frit_index_t extent);
+// Likewise, but an axis of size 1 is left out of the domain.
+frit_index_t frit_domain_add_long(frit_graph_t *graph, frit_domain_t *domain, frit_index_t extent);
 frit_domain_t frit_domain_of(frit_graph_t *graph, frit_shape_t shape);
-// The shape of the first `rank` axes.
-frit_shape_t frit_domain_shape(frit_graph_t *graph, const frit_domain_t *domain, int rank);
+frit_shape_t frit_domain_shape(frit_graph_t *graph, const frit_domain_t *domain);
 
 // Where a domain's points lie in a tensor.
 typedef struct frit_place {
@@ -43,6 +45,14 @@ frit_value_t frit_value_overwrite(frit_graph_t *graph, const frit_place_t *place
 frit_index_t frit_build_span(frit_graph_t *graph, frit_index_t size, frit_index_t spacing);
 frit_node_t *frit_build_repeat(frit_graph_t *graph, frit_node_t *scalar, frit_shape_t shape);
 frit_node_t *frit_build_iota(frit_graph_t *graph, frit_dtype_t dtype, frit_shape_t shape, int axis);
+// The node's axes are the first of the shape, and it is repeated along the others.
+frit_node_t *frit_build_extend(frit_graph_t *graph, frit_node_t *node, frit_shape_t shape);
+// Repeats the axes of size 1, in a shape of the same rank.
+frit_value_t frit_value_stretch(frit_graph_t *graph, frit_value_t value, frit_shape_t shape);
+frit_value_t frit_value_reverse(frit_graph_t *graph, frit_value_t value, uint64_t axis_mask);
+// Takes `size` positions along an axis from the pieces in turn. Each has an axis of 1 after it.
+frit_node_t *frit_build_interleave(frit_graph_t *graph, int count, frit_node_t *const *pieces,
+                                   int axis, frit_index_t size);
 // The elements at one position of an axis, without that axis.
 frit_node_t *frit_build_pick(frit_graph_t *graph, frit_node_t *node, int axis,
                              frit_index_t position);
@@ -104,6 +114,7 @@ frit_node_t *frit_build_order_key(frit_graph_t *graph, frit_node_t *node);
 // movement.c
 
 frit_value_t frit_build_constant(frit_step_t *step, const char *attribute);
+frit_node_t *frit_build_reshape(frit_step_t *step, frit_node_t *node, frit_shape_t shape);
 // As frit_graph_broadcast, once the sizes are required to fit.
 frit_node_t *frit_build_broadcast(frit_step_t *step, frit_node_t *node, frit_shape_t shape,
                                   const int *axes);
@@ -112,7 +123,12 @@ frit_node_t *frit_build_broadcast(frit_step_t *step, frit_node_t *node, frit_sha
 
 // The type in which sums of this type are taken.
 frit_dtype_t frit_build_sum_dtype(frit_dtype_t dtype);
-// The sum over the last `axis_count` axes.
+frit_node_t *frit_build_widen(frit_graph_t *graph, frit_node_t *node);
+// Each reduces the last axes: from a tensor, from the op's identity, or as a sum from +0.
+frit_node_t *frit_build_reduce_from(frit_graph_t *graph, frit_op_t op, frit_node_t *terms,
+                                    frit_node_t *initial);
+frit_node_t *frit_build_reduce(frit_graph_t *graph, frit_op_t op, frit_node_t *terms,
+                               int axis_count);
 frit_node_t *frit_build_sum(frit_graph_t *graph, frit_node_t *terms, int axis_count);
 // As frit_graph_reduce from rank-0 initial values, or as frit_graph_scan. Reductions that do not
 // depend on one another are built apart.
@@ -128,6 +144,18 @@ frit_node_t **frit_build_fold(frit_graph_t *graph, frit_fold_t fold);
 // The fold of a step whose operands are an input for each result, as many initial values, and some
 // others. Its axes are left to be set.
 frit_fold_t frit_build_fold_operands(frit_step_t *step, int extra_operands);
+
+// indexing.c
+
+// Replaces one axis of the first operand by the axes that the second has after its batch.
+frit_node_t *frit_build_index_select(frit_step_t *step, int selected, int batch_rank);
+
+// fft.c
+
+enum { FRIT_FFT, FRIT_IFFT, FRIT_RFFT, FRIT_IRFFT };
+// Along the last `count` axes, whose lengths are constants.
+frit_value_t frit_build_fft(frit_step_t *step, frit_value_t value, int type, int count,
+                            const frit_index_t *lengths);
 
 // scalar.c
 

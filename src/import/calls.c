@@ -35,8 +35,7 @@ void frit_import_identity(frit_step_t *step) {
 void frit_import_barrier(frit_step_t *step) {
   frit_import_identity(step);
   if (step->importer->is_scalar) return;
-  frit_nodes_t nodes = {0};
-  frit_values_flatten(step->job, step->count, step->operands, &nodes);
+  frit_nodes_t nodes = frit_values_nodes(step->job, step->count, step->operands);
   for (int i = 0; i < nodes.count; i++)
     nodes.items[i] = frit_graph_barrier(step->graph, nodes.items[i]);
   step->results = frit_values_rebuild(step->job, step->count, step->operands, nodes.items);

@@ -2,13 +2,13 @@
 //
 // The formulas are arranged not to overflow or cancel before their results do. On a branch cut the
 // sign of zero chooses the side, as in C.
-#include "import/arithmetic.h"
 #include "import/build.h"
 #include "import/functions.h"
 
 typedef frit_value_t complex_t;
 
 #define COPYSIGN(size, sign) frit_real_copysign(graph, size, sign)
+#define CHOOSE(condition, ...) frit_value_select(graph, condition, __VA_ARGS__)
 #define HALF(x) half(graph, x)
 
 static frit_node_t *half(frit_graph_t *graph, frit_node_t *x) { return MUL(x, REAL(x, 0.5)); }
@@ -33,11 +33,6 @@ static frit_node_t *larger_part(frit_graph_t *graph, complex_t z) {
 
 static complex_t real_number(frit_graph_t *graph, complex_t like, double value) {
   return (complex_t){REAL(like.node, value), REAL(like.node, 0)};
-}
-
-static complex_t choose(frit_graph_t *graph, frit_node_t *condition, complex_t a, complex_t b) {
-  return (complex_t){SELECT(condition, a.node, b.node),
-                     SELECT(condition, a.imaginary, b.imaginary)};
 }
 
 static complex_t negate(frit_graph_t *graph, complex_t z) {
@@ -83,8 +78,8 @@ static complex_t direction(frit_graph_t *graph, complex_t z) {
 // Smith's method, then C's rules for the zeros and infinities that it leaves as NaN.
 static complex_t divide(frit_graph_t *graph, complex_t a, complex_t b) {
   frit_node_t *is_steep = LT(ABS(b.node), ABS(b.imaginary));
-  complex_t top = choose(graph, is_steep, over_i(graph, a), a);
-  complex_t bottom = choose(graph, is_steep, over_i(graph, b), b);
+  complex_t top = CHOOSE(is_steep, over_i(graph, a), a);
+  complex_t bottom = CHOOSE(is_steep, over_i(graph, b), b);
   frit_node_t *ratio = DIV(bottom.imaginary, bottom.node);
   complex_t result = shrink(graph, add(graph, top, scale(graph, over_i(graph, top), ratio)),
                             ADD(bottom.node, MUL(bottom.imaginary, ratio)));
@@ -93,12 +88,11 @@ static complex_t divide(frit_graph_t *graph, complex_t a, complex_t b) {
   complex_t turn = frit_value_conjugate(graph, b);
   complex_t large = scale(graph, multiply(graph, direction(graph, a), turn), infinity);
   complex_t small = scale(graph, multiply(graph, a, direction(graph, turn)), REAL(a.node, 0));
-  complex_t limit = choose(graph, has_infinity(graph, b), small, result);
-  limit =
-      choose(graph, AND(has_infinity(graph, a), LT(larger_part(graph, b), infinity)), large, limit);
-  limit = choose(graph, is_origin(graph, b), scale(graph, a, COPYSIGN(infinity, b.node)), limit);
+  complex_t limit = CHOOSE(has_infinity(graph, b), small, result);
+  limit = CHOOSE(AND(has_infinity(graph, a), LT(larger_part(graph, b), infinity)), large, limit);
+  limit = CHOOSE(is_origin(graph, b), scale(graph, a, COPYSIGN(infinity, b.node)), limit);
   frit_node_t *is_lost = AND(NE(result.node, result.node), NE(result.imaginary, result.imaginary));
-  return choose(graph, is_lost, limit, result);
+  return CHOOSE(is_lost, limit, result);
 }
 
 // A number times 2^exponent, for an even exponent at which its parts can be squared.
@@ -149,10 +143,9 @@ static complex_t square_root(frit_graph_t *graph, complex_t z) {
   frit_node_t *major = SQRT(HALF(ADD(ABS(scaled.z.node), scaled.size)));
   major = MUL(major, scale_factor(graph, &scaled, -0.5));
   frit_node_t *minor = DIV(ABS(y), ADD(major, major));
-  complex_t root =
-      choose(graph, LT(x, REAL(x, 0)), (complex_t){minor, major}, (complex_t){major, minor});
+  complex_t root = CHOOSE(LT(x, REAL(x, 0)), (complex_t){minor, major}, (complex_t){major, minor});
   frit_node_t *is_limit = OR(is_origin(graph, z), is_infinite(graph, y));
-  return choose(graph, is_limit, (complex_t){ABS(y), y},
+  return CHOOSE(is_limit, (complex_t){ABS(y), y},
                 (complex_t){root.node, COPYSIGN(root.imaginary, y)});
 }
 
@@ -161,8 +154,8 @@ static complex_t inverse_root(frit_graph_t *graph, complex_t z) {
   scaled_t scaled = rescale(graph, z);
   complex_t result =
       scale(graph, shrink(graph, root, scaled.size), scale_factor(graph, &scaled, 1));
-  result = choose(graph, has_infinity(graph, z), real_number(graph, z, 0), result);
-  return choose(graph, is_origin(graph, z), (complex_t){REAL(z.node, INFINITY), REAL(z.node, NAN)},
+  result = CHOOSE(has_infinity(graph, z), real_number(graph, z, 0), result);
+  return CHOOSE(is_origin(graph, z), (complex_t){REAL(z.node, INFINITY), REAL(z.node, NAN)},
                 result);
 }
 
@@ -197,8 +190,8 @@ static complex_t log_plus_one(frit_graph_t *graph, complex_t z) {
 
 static complex_t exponential(frit_graph_t *graph, complex_t z) {
   frit_node_t *radius = UNARY(EXP, z.node), *root = UNARY(EXP, HALF(z.node)), *y = z.imaginary;
-  complex_t result = choose(graph, is_infinite(graph, radius),
-                            scale(graph, polar(graph, root, y), root), polar(graph, radius, y));
+  complex_t result = CHOOSE(is_infinite(graph, radius), scale(graph, polar(graph, root, y), root),
+                            polar(graph, radius, y));
   result.imaginary = SELECT(is_zero(graph, y), y, result.imaginary);
   return result;
 }
@@ -220,10 +213,9 @@ static complex_t power(frit_graph_t *graph, complex_t a, complex_t b) {
   // A real power of 0 or of +infinity is real.
   frit_node_t *is_extreme =
       OR(is_zero(graph, size), AND(is_infinite(graph, size), is_zero(graph, angle)));
-  result = choose(graph, AND(is_extreme, is_zero(graph, b.imaginary)), (complex_t){radius, zero},
-                  result);
+  result = CHOOSE(AND(is_extreme, is_zero(graph, b.imaginary)), (complex_t){radius, zero}, result);
   frit_node_t *is_one = AND(EQ(a.node, REAL(size, 1)), is_zero(graph, a.imaginary));
-  return choose(graph, OR(is_one, is_origin(graph, b)), real_number(graph, a, 1), result);
+  return CHOOSE(OR(is_one, is_origin(graph, b)), real_number(graph, a, 1), result);
 }
 
 // A product that is 0 if the bounded factor is, even where the other has overflowed.
@@ -245,7 +237,7 @@ static complex_t hyperbolic_tangent(frit_graph_t *graph, complex_t z) {
                           FMA(sine, sine, MUL(cosine, cosine)));
   frit_node_t *decay = MUL(UNARY(EXP, MUL(ABS(x), REAL(x, -2))), REAL(x, 4));
   complex_t far = {COPYSIGN(REAL(x, 1), x), modulate(graph, wave, decay)};
-  return choose(graph, LT(REAL(x, 20), ABS(x)), far, near);
+  return CHOOSE(LT(REAL(x, 20), ABS(x)), far, near);
 }
 
 // After Hull, Fairgrieve and Tang. With a the mean of the distances from z to -1 and 1, the parts
@@ -266,7 +258,7 @@ static complex_t arc_parts(frit_graph_t *graph, complex_t z) {
   frit_node_t *excess =
       SELECT(is_inside, MUL(y, FMA(y, past_greater, SQRT(MUL(past_greater, along)))),
              ADD(past_lesser, SQRT(MUL(past_lesser, along))));
-  complex_t parts = choose(graph, frit_real_is_huge(graph, larger_part(graph, z)),
+  complex_t parts = CHOOSE(frit_real_is_huge(graph, larger_part(graph, z)),
                            (complex_t){y, ADD(log_modulus(graph, z), REAL(x, M_LN2))},
                            (complex_t){side, UNARY(LOG1P, excess)});
   return (complex_t){parts.node, COPYSIGN(parts.imaginary, z.imaginary)};
@@ -298,7 +290,7 @@ static complex_t area_tangent(frit_graph_t *graph, complex_t z) {
   scaled_t scaled = rescale(graph, z);
   real = DIV(DIV(ABS(scaled.z.node), scaled.size), scaled.size);
   real = SELECT(has_infinity(graph, z), REAL(x, 0), MUL(real, scale_factor(graph, &scaled, 1)));
-  complex_t result = choose(graph, frit_real_is_huge(graph, larger_part(graph, z)),
+  complex_t result = CHOOSE(frit_real_is_huge(graph, larger_part(graph, z)),
                             (complex_t){real, REAL(x, M_PI_2)}, near);
   return (complex_t){COPYSIGN(result.node, z.node), COPYSIGN(result.imaginary, z.imaginary)};
 }
@@ -328,7 +320,7 @@ static complex_t binary(frit_graph_t *graph, frit_op_t op, complex_t a, complex_
   if (op == FRIT_OP_ATAN2) return arc_tangent(graph, a, b);
   FRIT_ASSERT(graph->job, op == FRIT_OP_MIN || op == FRIT_OP_MAX);
   frit_node_t *is_less = frit_build_compare(graph, FRIT_OP_LT, a, b);
-  return op == FRIT_OP_MIN ? choose(graph, is_less, a, b) : choose(graph, is_less, b, a);
+  return op == FRIT_OP_MIN ? CHOOSE(is_less, a, b) : CHOOSE(is_less, b, a);
 }
 
 frit_value_t frit_build_complex_map(frit_graph_t *graph, frit_op_t op,
@@ -351,7 +343,7 @@ frit_value_t frit_build_complex_map(frit_graph_t *graph, frit_op_t op,
     return polar(graph, UNARY(CBRT, modulus(graph, z)), DIV(argument(graph, z), REAL(z.node, 3)));
   if (op == FRIT_OP_SIGN) {
     scaled_t scaled = rescale(graph, z);
-    return choose(graph, is_origin(graph, z), z, shrink(graph, scaled.z, scaled.size));
+    return CHOOSE(is_origin(graph, z), z, shrink(graph, scaled.z, scaled.size));
   }
   FRIT_ASSERT(graph->job, op == FRIT_OP_LOGISTIC);
   complex_t one = real_number(graph, z, 1);

@@ -2,8 +2,6 @@
 // result's axes and then the contracted ones.
 #include <string.h>
 
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 // A sum of at most this many terms is taken in order, so its rounding is part of its meaning.
@@ -25,7 +23,7 @@ frit_value_t frit_build_product_sum(frit_graph_t *graph, const frit_domain_t *do
                                     int axis_count, frit_value_t lhs, const frit_place_t *lhs_place,
                                     frit_value_t rhs, const frit_place_t *rhs_place,
                                     frit_dtype_t dtype) {
-  frit_dtype_t wide = accumulator(frit_import_part_dtype(dtype), lhs.node->dtype, rhs.node->dtype);
+  frit_dtype_t wide = accumulator(frit_mlir_part_dtype(dtype), lhs.node->dtype, rhs.node->dtype);
   lhs = frit_value_view(graph, lhs_place, domain, convert_parts(graph, lhs, wide));
   rhs = frit_value_view(graph, rhs_place, domain, convert_parts(graph, rhs, wide));
   frit_shape_t terms = {axis_count, domain->dims + domain->rank - axis_count};
@@ -155,7 +153,7 @@ static frit_index_t group_of(frit_step_t *step, const dot_t *dot, int ragged) {
   }
   FRIT_EXPECT(step, !last || last == outer.count, "group_sizes must have rank 1 or %d",
               outer.count + 1);
-  frit_node_t *zero = frit_graph_splat(graph, FRIT_I64, frit_shape(graph, 0, NULL), 0);
+  frit_node_t *zero = SPLAT(FRIT_I64, RANK_0, 0);
   frit_node_t *ends = *frit_graph_scan(graph, 1, &sizes, &zero, last, false,
                                        frit_region_combiner(graph, FRIT_OP_ADD, FRIT_I64));
   frit_domain_t domain = frit_domain_of(graph, (frit_shape_t){last, sizes->shape.dims});
@@ -171,9 +169,8 @@ static frit_index_t group_of(frit_step_t *step, const dot_t *dot, int ragged) {
     place.at[i] = dot->places[0].at[outer.items[i]];
   }
   place.at[last] = dot->places[0].at[ragged];
-  return frit_index_max(
-      graph, frit_index_data(graph, frit_place_view(graph, &place, &dot->domain, groups, NULL)),
-      SIZE(0));
+  return INDEX_MAX(
+      frit_index_data(graph, frit_place_view(graph, &place, &dot->domain, groups, NULL)), SIZE(0));
 }
 
 // Groups along a free axis each have their own rhs, and groups along a contracted axis their own
@@ -207,10 +204,10 @@ void frit_import_ragged_dot(frit_step_t *step) {
   }
   for (int side = 0; is_contracted && side < 2; side++) {
     frit_index_t distance =
-        frit_index_sub(graph, group_of(step, &dot, ragged.items[0]), dot.domain.variables[0]);
+        INDEX_SUB(group_of(step, &dot, ragged.items[0]), dot.domain.variables[0]);
     frit_place_t *place = &dot.places[side];
     place->guards[place->guard_count++] = distance;
-    place->guards[place->guard_count++] = frit_index_affine(graph, distance, -1, 0);
+    place->guards[place->guard_count++] = INDEX_AFFINE(distance, -1, 0);
   }
   finish(step, &dot, dot.contracted[0].count);
 }
@@ -252,7 +249,7 @@ void frit_import_einsum(frit_step_t *step) {
       dot.places[side].at[axis] = variables[label];
     }
   }
-  frit_value_t one = {frit_graph_splat(graph, FRIT_I1, frit_shape(graph, 0, NULL), 1)};
+  frit_value_t one = {SPLAT(FRIT_I1, RANK_0, 1)};
   step->results[0] = frit_build_product_sum(
       graph, &dot.domain, dot.domain.rank - kept, step->operands[0], &dot.places[0],
       count == 2 ? step->operands[1] : one, &dot.places[1], frit_step_dtype(step, 0));

@@ -1,8 +1,6 @@
 // Loops and branches.
 #include <string.h>
 
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 // For each value that a region returns, the argument that it is, or -1.
@@ -78,11 +76,6 @@ static frit_node_t **add_parameters(const frit_step_t *step, frit_nodes_t like) 
   return step->importer->region->parameters.items;
 }
 
-static void conform_nodes(frit_step_t *step, frit_nodes_t nodes, frit_nodes_t like) {
-  for (int i = 0; i < nodes.count; i++)
-    nodes.items[i] = frit_step_conform(step, nodes.items[i], like.items[i]->shape);
-}
-
 static frit_node_t *scalar_operand(frit_step_t *step, frit_value_t value, frit_dtype_t dtype,
                                    const char *what) {
   FRIT_EXPECT(step, value.node && value.node->dtype == dtype && !value.node->shape.rank,
@@ -122,7 +115,7 @@ static frit_nodes_t run_body(frit_step_t *step, const frit_value_t *carries, fri
                               "a loop cannot change a shape, but a dimension goes from {0} to {1}; "
                               "pad the value to its largest size");
   }
-  conform_nodes(step, next, values);
+  frit_step_conform_nodes(step, next, values);
   return next;
 }
 
@@ -173,8 +166,7 @@ static void unroll(frit_step_t *step, const frit_value_t *carries, frit_nodes_t 
 }
 
 frit_node_t *frit_build_turn(frit_graph_t *graph, frit_region_t *region) {
-  if (!region->turn)
-    region->turn = frit_region_parameter(graph, region, FRIT_I64, frit_shape(graph, 0, NULL));
+  if (!region->turn) region->turn = frit_region_parameter(graph, region, FRIT_I64, RANK_0);
   return region->turn;
 }
 
@@ -196,8 +188,7 @@ void frit_import_while(frit_step_t *step) {
   frit_value_t *carries = FRIT_NEW(step->job, frit_value_t, step->count);
   for (int i = 0; i < step->count; i++)
     if (i >= passed->count || passed->arguments[i] != i) carries[i] = step->operands[i];
-  frit_nodes_t initial = {0};
-  frit_values_flatten(step->job, step->count, carries, &initial);
+  frit_nodes_t initial = frit_values_nodes(step->job, step->count, carries);
   int first_id = step->graph->nodes.count;
 
   frit_region_t *condition = enter_loop(importer);
@@ -233,16 +224,15 @@ void frit_repeat_carry(frit_step_t *step, frit_repeat_t *loop, frit_value_t *var
 frit_index_t frit_repeat_begin(frit_step_t *step, frit_repeat_t *loop, int count,
                                frit_value_t *variables) {
   frit_graph_t *graph = step->graph;
-  frit_shape_t scalar = frit_shape(graph, 0, NULL);
-  if (!loop->from) loop->from = frit_graph_splat(graph, FRIT_I64, scalar, 0);
+  frit_shape_t scalar = RANK_0;
+  if (!loop->from) loop->from = SPLAT(FRIT_I64, scalar, 0);
   if (!loop->to) loop->to = frit_graph_index(graph, loop->from->dtype, scalar, loop->count);
   FRIT_PUSH(step->job, loop->initial, loop->from);
   loop->body = enter_loop(step->importer);
   frit_node_t *counter = loop->body->turn = parameter_like(step, loop->from);
   for (int i = 0; i < count; i++) frit_repeat_carry(step, loop, &variables[i]);
-  frit_index_t last = frit_index_affine(graph, loop->count, 1, -1);
-  return frit_index_max(graph, frit_index_min(graph, frit_index_data(graph, counter), last),
-                        SIZE(0));
+  frit_index_t last = LAST(loop->count);
+  return INDEX_MAX(INDEX_MIN(frit_index_data(graph, counter), last), SIZE(0));
 }
 
 void frit_repeat_end(frit_step_t *step, const frit_repeat_t *loop) {
@@ -253,7 +243,7 @@ void frit_repeat_end(frit_step_t *step, const frit_repeat_t *loop) {
   for (int i = 0; i < loop->carries.count; i++)
     frit_values_flatten(step->job, 1, loop->carries.items[i].variable, &next);
   FRIT_ASSERT(step->job, next.count == loop->initial.count);
-  conform_nodes(step, next, loop->initial);
+  frit_step_conform_nodes(step, next, loop->initial);
   leave_region(step->importer, next);
 
   frit_region_t *condition = enter_region(step->importer);
@@ -290,9 +280,8 @@ void frit_import_scan(frit_step_t *step) {
     frit_shape_t shape = frit_step_shape(step, i);
     frit_step_require_equal(step, length, shape.dims[frit_step_axis(step, "dimension", shape.rank)],
                             "the inputs have length {0}, but an output has {1}");
-    values[i] =
-        frit_value_convert(graph, (frit_value_t){frit_graph_splat(graph, FRIT_I1, shape, 0)},
-                           frit_step_dtype(step, i));
+    values[i] = frit_value_convert(graph, (frit_value_t){SPLAT(FRIT_I1, shape, 0)},
+                                   frit_step_dtype(step, i));
   }
   memcpy(values + output_count, step->operands + input_count,
          (size_t)(count - output_count) * sizeof *values);
@@ -300,8 +289,7 @@ void frit_import_scan(frit_step_t *step) {
 
   frit_repeat_t loop = {length};
   frit_index_t position = frit_repeat_begin(step, &loop, count, values);
-  if (frit_step_integer_or(step, "is_reverse", 0))
-    position = frit_index_sub(graph, frit_index_affine(graph, length, 1, -1), position);
+  if (frit_step_integer_or(step, "is_reverse", 0)) position = INDEX_SUB(LAST(length), position);
   for (int i = 0; i < step->count; i++) {
     frit_value_t *value = &step->operands[i];
     *value = i < input_count ? frit_value_pick(graph, *value, axis, position)
@@ -311,7 +299,7 @@ void frit_import_scan(frit_step_t *step) {
       frit_step_run(step, &step->op->regions[0], step->count, step->operands, count);
   for (int i = 0; i < count; i++) {
     FRIT_EXPECT(step, results[i].node, "its body must return tensors");
-    frit_step_same_dtype(step, frit_value_dtype(values[i]), frit_value_dtype(results[i]));
+    frit_step_same_elements(step, values[i], results[i]);
     values[i] =
         i < output_count ? frit_value_put(step, values[i], results[i], axis, position) : results[i];
   }
@@ -344,8 +332,7 @@ static void find_captures(frit_step_t *step, const frit_mlir_region_t *region,
 
 // Passes an outer value in as parameters, so that the work done on it stays in the branch.
 static void capture(frit_step_t *step, frit_value_t *slot, frit_nodes_t *operands) {
-  frit_nodes_t nodes = {0};
-  frit_values_flatten(step->job, 1, slot, &nodes);
+  frit_nodes_t nodes = frit_values_nodes(step->job, 1, slot);
   for (int i = 0; i < nodes.count; i++) {
     frit_node_t *outer = nodes.items[i];
     if (!outer->region || outer->kind == FRIT_NODE_CONSTANT) continue;
@@ -364,9 +351,7 @@ static frit_nodes_t run_branch(frit_step_t *step, int branch) {
   for (int i = 0; i < count; i++)
     step->results[i] =
         frit_step_declare(step, step->results[i], step->op->results[i]->type, "a branch's result");
-  frit_nodes_t nodes = {0};
-  frit_values_flatten(step->job, count, step->results, &nodes);
-  return nodes;
+  return frit_values_nodes(step->job, count, step->results);
 }
 
 // A combiner holds only maps, so there every branch is computed.
@@ -375,7 +360,7 @@ static frit_node_t **select_branch(frit_step_t *step, frit_node_t *selector) {
   frit_nodes_t chosen = run_branch(step, step->op->region_count - 1);
   for (int branch = 0; branch < step->op->region_count - 1; branch++) {
     frit_nodes_t nodes = run_branch(step, branch);
-    conform_nodes(step, nodes, chosen);
+    frit_step_conform_nodes(step, nodes, chosen);
     frit_node_t *is_taken = EQ(selector, INTEGER(selector, branch));
     for (int i = 0; i < nodes.count; i++)
       chosen.items[i] = SELECT(frit_build_repeat(graph, is_taken, nodes.items[i]->shape),
@@ -397,7 +382,7 @@ static frit_node_t **build_case(frit_step_t *step, frit_node_t *selector) {
       capture(step, captures.list.items[i].slot, &operands);
     frit_nodes_t nodes = run_branch(step, branch);
     if (!branch) first = nodes;
-    conform_nodes(step, nodes, first);
+    frit_step_conform_nodes(step, nodes, first);
     leave_region(step->importer, nodes);
     is_needed |= nodes.count || branches[branch]->effects.count;
     for (int i = 0; i < captures.list.count; i++)

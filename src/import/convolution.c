@@ -2,8 +2,6 @@
 //
 // Where the input is dilated, the positions of the output fall into phases that each meet its
 // elements at the same taps of the kernel. Each phase is a convolution without holes.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 enum { MAX_PHASES = 16 };
@@ -52,19 +50,14 @@ static frit_window_t *read_windows(frit_step_t *step, const layout_t *kernel) {
 
 static frit_index_t group_size(frit_step_t *step, frit_index_t size, int64_t groups) {
   frit_graph_t *graph = step->graph;
-  frit_step_require_at_most(step, frit_index_mod(graph, size, SIZE(groups)), SIZE(0),
+  frit_step_require_at_most(step, INDEX_MOD(size, SIZE(groups)), SIZE(0),
                             "a dimension does not divide into its groups, but leaves {0}");
-  return frit_index_div(graph, size, SIZE(groups));
-}
-
-// The variable of a new axis, which is left out of the domain if its size is 1.
-static frit_index_t add_unless_unit(frit_graph_t *graph, frit_domain_t *domain, frit_index_t size) {
-  return frit_index_equals(size, 1) ? SIZE(0) : frit_domain_add(graph, domain, size);
+  return INDEX_DIV(size, SIZE(groups));
 }
 
 static frit_index_t in_group(frit_graph_t *graph, frit_index_t group, frit_index_t size,
                              frit_index_t position) {
-  return frit_index_add(graph, frit_index_mul(graph, group, size), position);
+  return INDEX_ADD(INDEX_MUL(group, size), position);
 }
 
 // Along one spatial axis, tap i of the window is the kernel's first + i * step.
@@ -92,8 +85,8 @@ static frit_value_t convolve(const convolution_t *c) {
   for (int axis = 0; axis < lhs.rank; axis++) {
     if (axis == c->output.feature) {
       dims[axis] = rhs.dims[c->kernel.outer];
-      group = add_unless_unit(graph, &domain, SIZE(groups));
-      frit_index_t feature = groups > 1 ? add_unless_unit(graph, &domain, c->features)
+      group = frit_domain_add_long(graph, &domain, SIZE(groups));
+      frit_index_t feature = groups > 1 ? frit_domain_add_long(graph, &domain, c->features)
                                         : frit_domain_add(graph, &domain, c->features);
       rhs_place.at[c->kernel.outer] = in_group(graph, group, c->features, feature);
     } else if (axis == c->output.outer) {
@@ -111,13 +104,13 @@ static frit_value_t convolve(const convolution_t *c) {
   for (int axis = 0; axis < lhs.rank; axis++) {
     if (axis == c->input.feature) {
       frit_index_t feature = rhs_place.at[c->kernel.feature] =
-          add_unless_unit(graph, &domain, c->depth);
+          frit_domain_add_long(graph, &domain, c->depth);
       lhs_place.at[axis] =
           c->feature_groups > 1 ? in_group(graph, group, c->depth, feature) : feature;
     } else if (axis != c->input.outer) {
       int i = position_of(&c->input.spatial, axis);
       const taps_t *taps = &c->taps[i];
-      frit_index_t tap = add_unless_unit(graph, &domain, taps->window.size);
+      frit_index_t tap = frit_domain_add_long(graph, &domain, taps->window.size);
       frit_window_place(graph, &taps->window, &lhs_place, axis, lhs.dims[axis], positions[i], tap);
       rhs_place.at[c->kernel.spatial.items[i]] = in_group(graph, tap, taps->step, taps->first);
     }
@@ -127,10 +120,7 @@ static frit_value_t convolve(const convolution_t *c) {
       frit_build_product_sum(graph, &domain, domain.rank - kept, step->operands[0], &lhs_place,
                              step->operands[1], &rhs_place, frit_step_dtype(step, 0));
   frit_shape_t shape = frit_shape(graph, lhs.rank, dims);
-  if (kept != lhs.rank) {
-    result.node = frit_graph_reshape(graph, result.node, shape);
-    if (result.imaginary) result.imaginary = frit_graph_reshape(graph, result.imaginary, shape);
-  }
+  if (kept != lhs.rank) result = frit_value_reshape(graph, result, shape);
   return frit_step_conform_value(step, result, shape);
 }
 
@@ -165,28 +155,24 @@ static taps_t taps_of_phase(frit_graph_t *graph, taps_t all, int64_t phase, int6
                           .low = SIZE(-(start + first * dilation) / spacing),
                           .base_dilation = SIZE(1),
                           .dilation = SIZE(gap * dilation / spacing)};
-  return (taps_t){window, frit_index_div_up(graph, all.positions, SIZE(phases)),
+  return (taps_t){window, INDEX_DIV_UP(all.positions, SIZE(phases)),
                   in_group(graph, SIZE(first), all.step, all.first),
-                  frit_index_affine(graph, all.step, gap, 0)};
+                  INDEX_AFFINE(all.step, gap, 0)};
 }
 
 // Takes `size` positions along an axis from the pieces in turn.
 static frit_node_t *interleave(frit_graph_t *graph, int count, frit_node_t **pieces, int axis,
                                frit_index_t size) {
   frit_shape_t shape = pieces[0]->shape;
-  frit_domain_t stacked = {0}, domain = {0};
-  frit_place_t piece = {0}, place = {0};
+  frit_domain_t stacked = {0};
+  frit_place_t piece = {0};
   for (int i = 0; i < shape.rank; i++) {
     piece.at[i] = frit_domain_add(graph, &stacked, shape.dims[i]);
     if (i == axis) frit_domain_add(graph, &stacked, SIZE(1));
-    place.at[i + (i > axis)] = frit_domain_add(graph, &domain, i == axis ? size : shape.dims[i]);
   }
-  place.at[axis + 1] = frit_index_mod(graph, place.at[axis], SIZE(count));
-  place.at[axis] = frit_index_div(graph, place.at[axis], SIZE(count));
   for (int i = 0; i < count; i++)
     pieces[i] = frit_place_view(graph, &piece, &stacked, pieces[i], NULL);
-  return frit_place_view(graph, &place, &domain, frit_graph_join(graph, count, pieces, axis + 1),
-                         NULL);
+  return frit_build_interleave(graph, count, pieces, axis, size);
 }
 
 // Splits the spatial axes from the `i`th on, into at most `limit` phases in all.
@@ -240,8 +226,7 @@ void frit_import_convolution(frit_step_t *step) {
     bool backwards = reversed[i]->number;
     c.taps[i] = (taps_t){windows[i],
                          frit_window_count(step, &windows[i], lhs.dims[c.input.spatial.items[i]]),
-                         backwards ? frit_index_affine(graph, windows[i].size, 1, -1) : SIZE(0),
-                         SIZE(backwards ? -1 : 1)};
+                         backwards ? LAST(windows[i].size) : SIZE(0), SIZE(backwards ? -1 : 1)};
   }
   step->results[0] = convolve_in_phases(&c, 0, MAX_PHASES);
 }

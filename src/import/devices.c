@@ -1,5 +1,4 @@
 // Collectives and sharding, which on one device leave values as they are.
-#include "import/arithmetic.h"
 #include "import/rules.h"
 
 // How many devices a list names, all of which must be device 0.
@@ -27,8 +26,7 @@ void frit_import_permute(frit_step_t *step) {
 }
 
 void frit_import_device_id(frit_step_t *step) {
-  step->results[0].node =
-      frit_graph_splat(step->graph, FRIT_U32, frit_shape(step->graph, 0, NULL), 0);
+  step->results[0].node = frit_graph_splat(step->graph, FRIT_U32, RANK_0, 0);
 }
 
 void frit_import_annotation(frit_step_t *step) { (void)step; }

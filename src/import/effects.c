@@ -16,21 +16,17 @@ static void add_value(frit_step_t *step, gathered_t *gathered, frit_value_t valu
 
 // The operands past the step's count are the shapes of the results.
 static frit_shape_t result_shape(frit_step_t *step, const frit_mlir_type_t *type, int leaf) {
-  frit_index_t dims[FRIT_MLIR_MAX_RANK];
-  const frit_index_t *given = NULL;
-  for (int axis = 0; axis < type->rank; axis++) {
-    dims[axis] = frit_index_constant(step->graph, type->dims[axis]);
-    if (type->dims[axis] != FRIT_MLIR_DYNAMIC) continue;
-    int operand = step->count + leaf;
-    FRIT_SUPPORT(step, operand < step->op->operand_count && step->operands[operand].node,
-                 "a result of type %s needs its shape in indices_of_shape_operands",
-                 frit_mlir_type_text(step->job, type));
-    if (!given) given = frit_step_sizes(step, step->operands[operand].node, type->rank);
-    dims[axis] = given[axis];
-    frit_step_require_at_most(step, frit_index_constant(step->graph, 0), dims[axis],
+  if (frit_mlir_is_static(type)) return frit_import_shape(step->graph, type, NULL);
+  int operand = step->count + leaf;
+  FRIT_SUPPORT(step, operand < step->op->operand_count && step->operands[operand].node,
+               "a result of type %s needs its shape in indices_of_shape_operands",
+               frit_mlir_type_text(step->job, type));
+  frit_shape_t shape = frit_import_shape(
+      step->graph, type, frit_step_sizes(step, step->operands[operand].node, type->rank));
+  for (int axis = 0; axis < shape.rank; axis++)
+    frit_step_require_at_most(step, frit_index_constant(step->graph, 0), shape.dims[axis],
                               "a dimension has the negative size {1}");
-  }
-  return frit_shape(step->graph, type->rank, dims);
+  return shape;
 }
 
 static void add_result(frit_step_t *step, gathered_t *gathered, const frit_mlir_type_t *type) {
@@ -41,9 +37,8 @@ static void add_result(frit_step_t *step, gathered_t *gathered, const frit_mlir_
   int leaf = gathered->leaf_count++;
   gathered->has_token |= type->kind == FRIT_MLIR_TOKEN;
   if (type->kind != FRIT_MLIR_TENSOR) return;
-  frit_dtype_t part = frit_import_part_dtype(type->dtype);
-  frit_node_t *zeros = frit_graph_splat(step->graph, part, result_shape(step, type, leaf), 0);
-  add_value(step, gathered, (frit_value_t){zeros, part != type->dtype ? zeros : NULL});
+  frit_shape_t shape = result_shape(step, type, leaf);
+  add_value(step, gathered, frit_value_zeros(step->graph, type->dtype, shape));
 }
 
 static frit_value_t take_result(frit_step_t *step, const frit_mlir_type_t *type,

@@ -1,6 +1,4 @@
 // Ops that work element by element: arithmetic, comparisons and conversions.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 frit_value_t frit_build_map(frit_graph_t *graph, frit_op_t op, const frit_value_t *operands) {
@@ -78,10 +76,8 @@ void frit_import_clamp(frit_step_t *step) {
   frit_value_t value = step->operands[1];
   for (int side = 0; side <= 2; side += 2) {
     frit_value_t bound = step->operands[side];
-    frit_step_same_dtype(step, frit_value_dtype(value), frit_value_dtype(bound));
-    bound.node = frit_step_spread(step, bound.node, value.node->shape);
-    if (bound.imaginary)
-      bound.imaginary = frit_step_spread(step, bound.imaginary, value.node->shape);
+    frit_step_same_elements(step, value, bound);
+    bound = frit_value_spread(step, bound, value.node->shape);
     value = frit_build_map(step->graph, side ? FRIT_OP_MIN : FRIT_OP_MAX,
                            (frit_value_t[]){value, bound});
   }
@@ -94,8 +90,8 @@ void frit_import_convert(frit_step_t *step) {
 
 void frit_import_is_finite(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
-  frit_node_t *x = step->operands[0].node;
-  x = CONVERT(x, frit_build_sum_dtype(x->dtype));  // some small floats have no infinity
+  frit_node_t *x =
+      frit_build_widen(graph, step->operands[0].node);  // some small floats have no infinity
   step->results[0].node = LT(ABS(x), REAL(x, INFINITY));
 }
 
@@ -110,10 +106,7 @@ void frit_import_complex(frit_step_t *step) {
 void frit_import_part(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   frit_value_t value = step->operands[0];
-  if (!step->variant)
-    step->results[0].node = value.node;
-  else
-    step->results[0].node = value.imaginary ? value.imaginary : REAL(value.node, 0);
+  step->results[0].node = step->variant ? frit_value_imaginary(graph, value) : value.node;
 }
 
 static frit_dtype_t unsigned_dtype(frit_step_t *step, int bits) {
@@ -133,10 +126,9 @@ static frit_node_t *split_bits(frit_step_t *step, frit_node_t *node, int bits) {
   node = reinterpret(graph, node, unsigned_dtype(step, wide));
   frit_domain_t domain = frit_domain_of(graph, node->shape);
   frit_index_t piece = frit_domain_add(graph, &domain, SIZE(wide / bits));
-  frit_place_t place = frit_place_of(&domain);
-  node = frit_place_view(graph, &place, &domain, node, NULL);
+  node = frit_build_extend(graph, node, frit_domain_shape(graph, &domain));
   frit_node_t *shift =
-      frit_graph_index(graph, node->dtype, node->shape, frit_index_affine(graph, piece, bits, 0));
+      frit_graph_index(graph, node->dtype, node->shape, INDEX_AFFINE(piece, bits, 0));
   node = AND(BINARY(SHR_LOGICAL, node, shift), INTEGER(node, (INT64_C(1) << bits) - 1));
   return CONVERT(node, unsigned_dtype(step, bits));
 }
@@ -167,7 +159,7 @@ void frit_import_bitcast(frit_step_t *step) {
     return;
   }
   frit_node_t *node = frit_value_pack(graph, value);
-  frit_dtype_t part = frit_import_part_dtype(dtype);
+  frit_dtype_t part = frit_mlir_part_dtype(dtype);
   int bits = frit_dtype_bits(part), from = frit_dtype_bits(node->dtype);
   if (bits < from) node = split_bits(step, node, bits);
   if (bits > from) node = join_bits(step, node, bits);

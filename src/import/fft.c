@@ -6,8 +6,6 @@
 // results by their twiddle factors (Stockham's form of Cooley-Tukey, which leaves the frequencies
 // in order). A real signal of even length is packed into a complex one of half that. A length with
 // a large prime factor becomes a convolution, by Bluestein's method.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 enum {
@@ -120,16 +118,9 @@ static frit_value_t take(frit_graph_t *graph, frit_value_t value, int64_t start,
   frit_domain_t domain = frit_domain_of(graph, (frit_shape_t){last, value.node->shape.dims});
   frit_place_t place = frit_place_of(&domain);
   frit_index_t position = frit_domain_add(graph, &domain, SIZE(count));
-  frit_place_spaced(graph, &place, last, frit_index_affine(graph, position, step, start),
+  frit_place_spaced(graph, &place, last, INDEX_AFFINE(position, step, start),
                     value.node->shape.dims[last], SIZE(1));
   return frit_value_view(graph, &place, &domain, value);
-}
-
-static frit_value_t append(frit_graph_t *graph, frit_value_t a, frit_value_t b) {
-  int last = a.node->shape.rank - 1;
-  a.node = frit_graph_join(graph, 2, (frit_node_t *[]){a.node, b.node}, last);
-  a.imaginary = frit_graph_join(graph, 2, (frit_node_t *[]){a.imaginary, b.imaginary}, last);
-  return a;
 }
 
 static frit_node_t *join_parts(frit_graph_t *graph, frit_value_t value, int axis) {
@@ -146,10 +137,7 @@ static frit_value_t regroup(frit_graph_t *graph, frit_value_t value, int first, 
                             const int64_t *dims) {
   frit_domain_t domain = frit_domain_of(graph, (frit_shape_t){first, value.node->shape.dims});
   for (int i = 0; i < count; i++) frit_domain_add(graph, &domain, SIZE(dims[i]));
-  frit_shape_t shape = frit_domain_shape(graph, &domain, domain.rank);
-  value.node = frit_graph_reshape(graph, value.node, shape);
-  if (value.imaginary) value.imaginary = frit_graph_reshape(graph, value.imaginary, shape);
-  return value;
+  return frit_value_reshape(graph, value, frit_domain_shape(graph, &domain));
 }
 
 // Stages
@@ -245,8 +233,8 @@ static frit_value_t matrix_stage(frit_graph_t *graph, frit_value_t signal, int r
   frit_index_t offset = frit_domain_add(graph, &domain, SIZE(left));
   place.at[axis] = frit_domain_add(graph, &domain, SIZE(2));
   frit_index_t point = frit_domain_add(graph, &domain, SIZE(radix));
-  place.at[axis + 2] = frit_index_add(graph, frit_index_affine(graph, point, left, 0), offset);
-  factor.at[1] = frit_index_add(graph, frit_index_affine(graph, place.at[axis], radix, 0), point);
+  place.at[axis + 2] = INDEX_ADD(INDEX_AFFINE(point, left, 0), offset);
+  factor.at[1] = INDEX_ADD(INDEX_AFFINE(place.at[axis], radix, 0), point);
 
   table_t matrix = new_table(graph, dtype, 2 * (int64_t)radix, count);
   for (int64_t i = 0; i < matrix.rows * count; i++) {
@@ -339,16 +327,12 @@ static frit_value_t transform(frit_graph_t *graph, frit_value_t value, int sign,
   return (rest == 1 ? cooley_tukey : bluestein)(graph, value, sign, count);
 }
 
-static frit_value_t conjugate(frit_graph_t *graph, frit_value_t value) {
-  return (frit_value_t){value.node, NEG(value.imaginary)};
-}
-
 // Goes between the frequencies from 0 to n of 2n real points, and those of the same points taken
 // as n complex ones. Either way, it gives twice the first `count` of the others.
 static frit_value_t repack(frit_graph_t *graph, frit_value_t spectrum, int64_t count, int sign) {
   int64_t half = length_of(spectrum) - 1;
   frit_value_t own = take(graph, spectrum, 0, 1, count);
-  frit_value_t opposite = conjugate(graph, take(graph, spectrum, half, -1, count));
+  frit_value_t opposite = frit_value_conjugate(graph, take(graph, spectrum, half, -1, count));
   table_t table = new_table(graph, own.node->dtype, 1, count);
   for (int64_t k = 0; k < count; k++) set_turn(table, k, sign * (2 * k + half), 4 * half);
   frit_value_t odd =
@@ -376,7 +360,8 @@ static frit_value_t transform_to_real(frit_graph_t *graph, frit_value_t value, i
   frit_value_t inner = take(graph, (frit_value_t){value.imaginary}, 1, 1, (length - 1) / 2);
   value.imaginary = take(graph, inner, -1, 1, half + 1).node;
   if (length % 2) {
-    value = append(graph, value, conjugate(graph, take(graph, value, half, -1, half)));
+    value = frit_value_join(graph, value,
+                            frit_value_conjugate(graph, take(graph, value, half, -1, half)), last);
     return scale(graph, (frit_value_t){transform(graph, value, 1, length).node}, factor);
   }
   value = repack(graph, value, half, 1);
@@ -389,11 +374,10 @@ static frit_value_t transform_to_real(frit_graph_t *graph, frit_value_t value, i
   return regroup(graph, (frit_value_t){join_parts(graph, value, last + 1)}, last, 1, &length);
 }
 
-enum { FFT, IFFT, RFFT, IRFFT };
-
 static frit_value_t transform_axes(frit_graph_t *graph, frit_value_t value, int type, int count,
                                    const frit_index_t *lengths) {
-  int first = value.node->shape.rank - count, sign = type == IFFT || type == IRFFT ? 1 : -1;
+  int first = value.node->shape.rank - count,
+      sign = type == FRIT_IFFT || type == FRIT_IRFFT ? 1 : -1;
   int64_t dims[3];
   double points = 1;
   for (int i = 0; i < count; i++) dims[i] = value.node->shape.dims[first + i]->number;
@@ -405,27 +389,26 @@ static frit_value_t transform_axes(frit_graph_t *graph, frit_value_t value, int 
     for (int j = i + 1; j < count; j++) inner *= dims[j];
     value = regroup(graph, value, axis, 2, (int64_t[]){dims[i], inner});
     value = frit_value_move_axis(graph, value, axis, axis + 1);
-    value = i == count - 1 && type == RFFT    ? transform_from_real(graph, value)
-            : i == count - 1 && type == IRFFT ? transform_to_real(graph, value, length, 1 / points)
-                                              : transform(graph, value, sign, length);
+    value = i == count - 1 && type == FRIT_RFFT ? transform_from_real(graph, value)
+            : i == count - 1 && type == FRIT_IRFFT
+                ? transform_to_real(graph, value, length, 1 / points)
+                : transform(graph, value, sign, length);
     dims[i] = length_of(value);
     value = frit_value_move_axis(graph, value, axis + 1, axis);
     value = regroup(graph, value, axis, count - i, dims + i);
   }
-  return type == IFFT ? scale(graph, value, 1 / points) : value;
+  return type == FRIT_IFFT ? scale(graph, value, 1 / points) : value;
 }
 
-void frit_import_fft(frit_step_t *step) {
-  static const char *const types[] = {"FFT", "IFFT", "RFFT", "IRFFT", NULL};
+static const char *const types[] = {"FFT", "IFFT", "RFFT", "IRFFT", NULL};
+
+frit_value_t frit_build_fft(frit_step_t *step, frit_value_t value, int type, int count,
+                            const frit_index_t *lengths) {
   frit_graph_t *graph = step->graph;
-  frit_value_t value = step->operands[0];
-  int type = frit_step_choice(step, "fft_type", NULL, types), rank = value.node->shape.rank;
-  FRIT_EXPECT(step, (type == RFFT) == !value.imaginary && frit_dtype_bits(value.node->dtype) >= 32,
+  int rank = value.node->shape.rank;
+  FRIT_EXPECT(step,
+              (type == FRIT_RFFT) == !value.imaginary && frit_dtype_bits(value.node->dtype) >= 32,
               "%s does not apply to %s", types[type], frit_dtype_name(frit_value_dtype(value)));
-  int count = frit_step_length(step, "fft_length");
-  FRIT_EXPECT(step, count >= 1 && count <= FRIT_MIN(rank, 3),
-              "fft_length must have from 1 to 3 items, and no more than the rank");
-  frit_index_t *lengths = frit_step_list(step, "fft_length", count);
   frit_index_t *dims = FRIT_COPY(step->job, frit_index_t, value.node->shape.dims, rank);
   bool is_empty = false;
   for (int i = 0; i < count; i++) {
@@ -435,14 +418,19 @@ void frit_import_fft(frit_step_t *step) {
     is_empty |= !lengths[i]->number;
   }
   frit_index_t whole = dims[rank - 1], half = whole->number ? SIZE(whole->number / 2 + 1) : whole;
-  if (type == IRFFT) dims[rank - 1] = half;
+  if (type == FRIT_IRFFT) dims[rank - 1] = half;
   value = frit_step_conform_value(step, value, frit_shape(graph, rank, dims));
-  if (is_empty) {
-    dims[rank - 1] = type == RFFT ? half : whole;
-    frit_node_t *none =
-        frit_graph_splat(graph, value.node->dtype, frit_shape(graph, rank, dims), 0);
-    step->results[0] = (frit_value_t){none, type == IRFFT ? NULL : none};
-  } else {
-    step->results[0] = transform_axes(graph, value, type, count, lengths);
-  }
+  if (!is_empty) return transform_axes(graph, value, type, count, lengths);
+  dims[rank - 1] = type == FRIT_RFFT ? half : whole;
+  frit_node_t *none = SPLAT(value.node->dtype, frit_shape(graph, rank, dims), 0);
+  return (frit_value_t){none, type == FRIT_IRFFT ? NULL : none};
+}
+
+void frit_import_fft(frit_step_t *step) {
+  int type = frit_step_choice(step, "fft_type", NULL, types);
+  int count = frit_step_length(step, "fft_length");
+  FRIT_EXPECT(step, count >= 1 && count <= FRIT_MIN(step->operands[0].node->shape.rank, 3),
+              "fft_length must have from 1 to 3 items, and no more than the rank");
+  step->results[0] = frit_build_fft(step, step->operands[0], type, count,
+                                    frit_step_list(step, "fft_length", count));
 }

@@ -1,8 +1,6 @@
 // Imports a function: its ports, its hidden arguments, and as many passes as its symbols need.
 #include <string.h>
 
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/given.h"
 #include "import/rules.h"
 
@@ -10,9 +8,7 @@
 enum { MAX_PASSES = 4 };
 
 static const char *text_attribute(const frit_mlir_attribute_t *dictionary, const char *name) {
-  const frit_mlir_attribute_t *attribute = dictionary && dictionary->kind == FRIT_MLIR_DICTIONARY
-                                               ? frit_mlir_find(dictionary, name)
-                                               : NULL;
+  const frit_mlir_attribute_t *attribute = frit_mlir_find(dictionary, name);
   return attribute && attribute->kind == FRIT_MLIR_STRING ? attribute->text : NULL;
 }
 
@@ -20,8 +16,8 @@ static const char *text_attribute(const frit_mlir_attribute_t *dictionary, const
 static const frit_mlir_attribute_t *port_attributes(const frit_mlir_op_t *function,
                                                     const char *list, int position) {
   const frit_mlir_attribute_t *ports = frit_mlir_find(&function->attributes, list);
-  if (!ports || ports->kind != FRIT_MLIR_ARRAY || position >= ports->count) return NULL;
-  return ports->items[position].kind == FRIT_MLIR_DICTIONARY ? &ports->items[position] : NULL;
+  bool is_listed = ports && ports->kind == FRIT_MLIR_ARRAY && position < ports->count;
+  return is_listed ? &ports->items[position] : NULL;
 }
 
 static const char *port_attribute(const frit_mlir_op_t *function, const char *list, int position,
@@ -31,8 +27,8 @@ static const char *port_attribute(const frit_mlir_op_t *function, const char *li
 
 static bool is_donated(const frit_mlir_op_t *function, int position) {
   const frit_mlir_attribute_t *all = port_attributes(function, "arg_attrs", position);
-  const frit_mlir_attribute_t *donor = all ? frit_mlir_find(all, "jax.buffer_donor") : NULL;
-  return (donor && donor->integer) || (all && frit_mlir_find(all, "tf.aliasing_output"));
+  const frit_mlir_attribute_t *donor = frit_mlir_find(all, "jax.buffer_donor");
+  return (donor && donor->integer) || frit_mlir_find(all, "tf.aliasing_output");
 }
 
 static const char *global_constant(const frit_mlir_op_t *function, int position) {
@@ -146,7 +142,7 @@ static frit_value_t add_argument(entry_t *entry, const frit_mlir_type_t *type, c
   frit_port_t port = {name, type->dtype, frit_shape(graph, type->rank, dims)};
   const frit_import_options_t *options = step->importer->options;
   bool is_weight = options->is_weight && options->is_weight(options->context, position, &port);
-  frit_dtype_t part = frit_import_part_dtype(type->dtype);
+  frit_dtype_t part = frit_mlir_part_dtype(type->dtype);
   port.node = frit_graph_leaf(graph, is_weight ? FRIT_NODE_WEIGHT : FRIT_NODE_INPUT, position, part,
                               frit_shape(graph, type->rank + (part != type->dtype), dims));
   FRIT_PUSH(step->job, step->importer->function->arguments, port);
@@ -159,10 +155,10 @@ static frit_value_t hidden_argument(entry_t *entry, const frit_mlir_type_t *type
   frit_graph_t *graph = step->graph;
   FRIT_EXPECT(step, type->kind == FRIT_MLIR_TENSOR && frit_arithmetic_is_integer(type->dtype),
               "the global constant %s must be an integer", name);
-  frit_shape_t scalar = frit_shape(graph, 0, NULL);
+  frit_shape_t scalar = RANK_0;
   if (!strcmp(name, "_platform_index")) {
     uint64_t index = frit_scalar_from_int(type->dtype, step->importer->options->platform_index);
-    return (frit_value_t){frit_graph_splat(graph, type->dtype, scalar, index)};
+    return (frit_value_t){SPLAT(type->dtype, scalar, index)};
   }
   FRIT_PUSH(step->job, entry->hidden, name);
   frit_index_t size = next_symbol(entry, (frit_symbol_source_t){-1, -1});
@@ -172,8 +168,7 @@ static frit_value_t hidden_argument(entry_t *entry, const frit_mlir_type_t *type
 static void add_result(frit_step_t *step, frit_value_t value, const char *name) {
   frit_graph_t *graph = step->graph;
   if (!value.node && !value.members && step->importer->options->keeps_tokens)
-    value.node =
-        frit_graph_splat(graph, FRIT_I1, frit_shape(graph, 1, (frit_index_t[]){SIZE(0)}), 0);
+    value.node = SPLAT(FRIT_I1, VECTOR(SIZE(0)), 0);
   for (int i = 0; value.members && i < value.type->member_count; i++)
     add_result(step, value.members[i], NULL);
   if (!value.node) return;
@@ -295,9 +290,9 @@ static void check_one_device(const frit_step_t *module) {
 
 static void index_names(frit_importer_t *importer, const frit_mlir_region_t *body) {
   frit_job_t *job = importer->job;
-  const frit_rule_t *rule;
-  for (int i = 0; (rule = frit_import_rule(i)); i++)
-    *frit_table_place(job, &importer->rules, rule->name, strlen(rule->name)) = (void *)rule;
+  for (int i = 0; frit_rule_tables[i]; i++)
+    for (const frit_rule_t *rule = frit_rule_tables[i]; rule->name; rule++)
+      *frit_table_place(job, &importer->rules, rule->name, strlen(rule->name)) = (void *)rule;
   for (const char *rest = importer->options->host_targets; rest && *rest;) {
     size_t length = strcspn(rest, ",");
     const char *name = frit_format(job, "@%.*s", (int)length, rest);
@@ -306,11 +301,7 @@ static void index_names(frit_importer_t *importer, const frit_mlir_region_t *bod
   }
   for (int i = 0; i < body->op_count; i++) {
     const char *name = function_name(body->ops[i]);
-    if (!name) continue;
-    void **place = frit_table_place(job, &importer->functions, name, strlen(name));
-    job->place = body->ops[i]->location;
-    if (*place) frit_fail(job, FRIT_INVALID, "the function @%s is defined twice", name);
-    *place = body->ops[i];
+    if (name) *frit_table_place(job, &importer->functions, name, strlen(name)) = body->ops[i];
   }
 }
 

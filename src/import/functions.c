@@ -1,8 +1,6 @@
 // CHLO's elementwise functions. Those of small floats are computed in f32 and rounded once.
 #include "import/functions.h"
 
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/table.h"
 
 static frit_node_t *bits_of(frit_graph_t *graph, frit_node_t *x) {
@@ -94,8 +92,7 @@ static void import_formula(frit_step_t *step) {
 // The variant is the sign of the infinity, or 0 for either.
 void frit_import_is_infinite(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
-  frit_node_t *x = step->operands[0].node;
-  x = CONVERT(x, frit_build_sum_dtype(x->dtype));
+  frit_node_t *x = frit_build_widen(graph, step->operands[0].node);
   step->results[0].node =
       EQ(step->variant ? x : ABS(x), REAL(x, step->variant < 0 ? -INFINITY : INFINITY));
 }
@@ -155,7 +152,7 @@ void frit_import_multiply_high(frit_step_t *step) {
   {"chlo.broadcast_" name, import, 0, 2, 1, FLOAT | ALIKE | BROADCAST, "broadcast_dimensions", \
    .binary = (formula)}
 
-static const frit_rule_t rules[] = {
+const frit_rule_t frit_function_rules[] = {
   ANALYTIC("asin", real_asin, ASIN),
   ANALYTIC("acos", real_acos, ACOS),
   ANALYTIC("atan", real_atan, ATAN),
@@ -175,10 +172,6 @@ static const frit_rule_t rules[] = {
   {"chlo.is_inf", frit_import_is_infinite, 0, 1, 1, FLOAT},
   {"chlo.is_pos_inf", frit_import_is_infinite, 1, 1, 1, FLOAT},
   {"chlo.is_neg_inf", frit_import_is_infinite, -1, 1, 1, FLOAT},
+  {NULL},
 };
 // clang-format on
-
-const frit_rule_t *frit_function_rules(int *out_count) {
-  *out_count = FRIT_COUNT_OF(rules);
-  return rules;
-}

@@ -1,16 +1,11 @@
 // Ops that read or write at places given by tensors. A read is a view whose start is clamped, and a
 // write is a scatter whose window is dropped whole if any of it is out of range.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 static frit_index_t index_of(frit_step_t *step, frit_node_t *data) {
-  frit_graph_t *graph = step->graph;
   FRIT_EXPECT(step, frit_arithmetic_is_integer(data->dtype), "indices must be integers, not %s",
               frit_dtype_name(data->dtype));
-  if (data->dtype == FRIT_U64)
-    data = CONVERT(BINARY(MIN, data, INTEGER(data, INT64_MAX)), FRIT_I64);
-  return frit_index_data(graph, data);
+  return frit_index_data(step->graph, data);
 }
 
 // The last start at which a window fits.
@@ -19,11 +14,7 @@ static frit_index_t last_start(frit_step_t *step, frit_index_t window, frit_inde
   frit_step_require_at_most(step, SIZE(0), window, "a slice has the negative size {1}");
   frit_step_require_at_most(step, window, size,
                             "a slice of size {0} does not fit in a dimension of size {1}");
-  return frit_index_sub(graph, size, window);
-}
-
-static frit_index_t clamp(frit_graph_t *graph, frit_index_t start, frit_index_t last) {
-  return frit_index_min(graph, frit_index_max(graph, start, SIZE(0)), last);
+  return INDEX_SUB(size, window);
 }
 
 // The window of shape `domain` in operand 0 that starts at the operands from `first` on.
@@ -39,7 +30,7 @@ static frit_place_t place_window(frit_step_t *step, const frit_domain_t *domain,
     frit_step_same_dtype(step, step->operands[first].node->dtype, start->dtype);
     frit_index_t last = last_start(step, domain->dims[axis], shape.dims[axis]);
     place.at[axis] =
-        frit_index_add(graph, clamp(graph, index_of(step, start), last), domain->variables[axis]);
+        INDEX_ADD(INDEX_CLAMP(index_of(step, start), SIZE(0), last), domain->variables[axis]);
   }
   return place;
 }
@@ -82,14 +73,11 @@ void frit_import_real_dynamic_slice(frit_step_t *step) {
   frit_domain_t domain = {0};
   frit_place_t place = {0};
   for (int axis = 0; axis < rank; axis++) {
-    frit_step_require_at_most(step, SIZE(1), strides[axis], "the stride {1} is not positive");
-    frit_index_t stride = frit_index_max(graph, strides[axis], SIZE(1));
+    frit_index_t stride = frit_step_positive(step, strides[axis], "stride");
     frit_index_t last = last_start(step, spans[axis], node->shape.dims[axis]);
     frit_index_t start = index_of(step, frit_build_pick(graph, starts, 0, SIZE(axis)));
-    frit_index_t position =
-        frit_domain_add(graph, &domain, frit_index_div_up(graph, spans[axis], stride));
-    place.at[axis] =
-        frit_index_add(graph, clamp(graph, start, last), frit_index_mul(graph, position, stride));
+    frit_index_t position = frit_domain_add(graph, &domain, INDEX_DIV_UP(spans[axis], stride));
+    place.at[axis] = INDEX_ADD(INDEX_CLAMP(start, SIZE(0), last), INDEX_MUL(position, stride));
   }
   step->results[0].node = frit_place_view(graph, &place, &domain, node, NULL);
 }
@@ -222,13 +210,12 @@ void frit_import_gather(frit_step_t *step) {
   frit_place_t place = place_offsets(graph, &numbers, &domain);
   for (int i = 0; i < numbers.indexed.count; i++) {
     int axis = numbers.indexed.items[i];
-    frit_index_t start = clamp(graph, start_of(step, &numbers, &domain, i), last[axis]);
-    place.at[axis] = frit_index_add(graph, start, place.at[axis]);
+    frit_index_t start = INDEX_CLAMP(start_of(step, &numbers, &domain, i), SIZE(0), last[axis]);
+    place.at[axis] = INDEX_ADD(start, place.at[axis]);
   }
   // A collapsed slice of size 0 has no element to give, so it gives 0.
   for (int i = 0; i < numbers.collapsed.count; i++)
-    place.guards[place.guard_count++] =
-        frit_index_affine(graph, sizes[numbers.collapsed.items[i]], 1, -1);
+    place.guards[place.guard_count++] = LAST(sizes[numbers.collapsed.items[i]]);
   step->results[0].node = frit_place_view(graph, &place, &domain, node, NULL);
 }
 
@@ -264,14 +251,13 @@ void frit_import_scatter(frit_step_t *step) {
   for (int i = 0; i < numbers.indexed.count; i++) {
     int axis = numbers.indexed.items[i];
     frit_index_t start = start_of(step, &numbers, &domain, i);
-    frit_index_t last = frit_index_sub(graph, shape.dims[axis], sizes[axis]);
-    place.at[axis] = frit_index_add(graph, start, place.at[axis]);
+    frit_index_t last = INDEX_SUB(shape.dims[axis], sizes[axis]);
+    place.at[axis] = INDEX_ADD(start, place.at[axis]);
     place.guards[place.guard_count++] = start;
-    place.guards[place.guard_count++] = frit_index_sub(graph, last, start);
+    place.guards[place.guard_count++] = INDEX_SUB(last, start);
   }
   for (int i = 0; i < numbers.collapsed.count; i++)
-    place.guards[place.guard_count++] =
-        frit_index_affine(graph, shape.dims[numbers.collapsed.items[i]], 1, -1);
+    place.guards[place.guard_count++] = LAST(shape.dims[numbers.collapsed.items[i]]);
   frit_access_t access = frit_place_access(graph, &place, &domain, shape.rank);
 
   for (int i = 0; i < count; i++) {
@@ -279,17 +265,35 @@ void frit_import_scatter(frit_step_t *step) {
     updates[i] = frit_step_conform_value(step, updates[i], access.domain);
   }
   frit_region_t *combiner = frit_build_combiner(step, 0, count, inputs, updates);
-  frit_nodes_t initial = {0}, added = {0};
-  frit_values_flatten(step->job, count, inputs, &initial);
-  frit_values_flatten(step->job, count, updates, &added);
+  frit_nodes_t initial = frit_values_nodes(step->job, count, inputs);
+  frit_nodes_t added = frit_values_nodes(step->job, count, updates);
   frit_node_t **results = frit_graph_scatter(graph, initial.count, initial.items, added.items,
                                              access, overwrites(combiner) ? NULL : combiner);
   step->results = frit_values_rebuild(step->job, count, inputs, results);
 }
 
-// Replaces axis `dim` of the operand by the axes of the indices after their batch.
-void frit_import_index_select(frit_step_t *step) {
+frit_node_t *frit_build_index_select(frit_step_t *step, int selected, int batch_rank) {
   frit_graph_t *graph = step->graph;
+  frit_node_t *node = step->operands[0].node, *indices = step->operands[1].node;
+  frit_domain_t domain = {0};
+  frit_place_t place = {0}, index_place = {0};
+  for (int axis = 0; axis < node->shape.rank; axis++) {
+    for (int i = batch_rank; axis == selected && i < indices->shape.rank; i++)
+      index_place.at[i] = frit_domain_add(graph, &domain, indices->shape.dims[i]);
+    if (axis != selected) place.at[axis] = frit_domain_add(graph, &domain, node->shape.dims[axis]);
+    if (axis >= batch_rank) continue;
+    frit_step_require_equal(step, node->shape.dims[axis], indices->shape.dims[axis],
+                            "batch dimensions of sizes {0} and {1} must match");
+    index_place.at[axis] = place.at[axis];
+  }
+  frit_index_t index = index_of(step, frit_place_view(graph, &index_place, &domain, indices, NULL));
+  frit_index_t last = LAST(node->shape.dims[selected]);
+  place.at[selected] = INDEX_CLAMP(index, SIZE(0), last);
+  place.guards[place.guard_count++] = last;
+  return frit_place_view(graph, &place, &domain, node, NULL);
+}
+
+void frit_import_index_select(frit_step_t *step) {
   frit_node_t *node = step->operands[0].node, *indices = step->operands[1].node;
   int64_t selected = frit_step_integer(step, "dim"), batch = frit_step_integer(step, "batch_dims");
   if (selected < 0) selected += node->shape.rank;
@@ -298,20 +302,5 @@ void frit_import_index_select(frit_step_t *step) {
               batch >= 0 && batch <= indices->shape.rank && batch <= selected &&
                   selected < node->shape.rank,
               "dim must be an axis of the operand that is not among the first batch_dims");
-  frit_domain_t domain = {0};
-  frit_place_t place = {0}, index_place = {0};
-  for (int axis = 0; axis < node->shape.rank; axis++) {
-    for (int i = (int)batch; axis == selected && i < indices->shape.rank; i++)
-      index_place.at[i] = frit_domain_add(graph, &domain, indices->shape.dims[i]);
-    if (axis != selected) place.at[axis] = frit_domain_add(graph, &domain, node->shape.dims[axis]);
-    if (axis >= batch) continue;
-    frit_step_require_equal(step, node->shape.dims[axis], indices->shape.dims[axis],
-                            "batch dimensions of sizes {0} and {1} must match");
-    index_place.at[axis] = place.at[axis];
-  }
-  frit_index_t index = index_of(step, frit_place_view(graph, &index_place, &domain, indices, NULL));
-  frit_index_t last = frit_index_affine(graph, node->shape.dims[selected], 1, -1);
-  place.at[selected] = clamp(graph, index, last);
-  place.guards[place.guard_count++] = last;
-  step->results[0].node = frit_place_view(graph, &place, &domain, node, NULL);
+  step->results[0].node = frit_build_index_select(step, (int)selected, (int)batch);
 }

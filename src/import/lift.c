@@ -4,7 +4,6 @@
 // It is done on demand, by following an element back through the nodes that compute it. What cannot
 // be followed becomes a DATA leaf. If such leaves do not cancel, each must be a rank-0 argument,
 // which from then on is a symbol. Sizes are taken not to wrap in 32 or 64 bits.
-#include "import/arithmetic.h"
 #include "import/build.h"
 
 enum { MAX_DEPTH = 400 };
@@ -71,55 +70,54 @@ static frit_index_t lift_index(element_t *element, frit_index_t index) {
 // 1 where a is at least 0, else 0.
 static frit_index_t is_nonnegative(frit_graph_t *graph, frit_index_t a) {
   frit_index_t guard = frit_index_guard(graph, a);
-  return frit_index_min(
-      graph, frit_index_max(graph, frit_index_affine(graph, guard, 1, 1), SIZE(0)), SIZE(1));
+  return INDEX_CLAMP(INDEX_AFFINE(guard, 1, 1), SIZE(0), SIZE(1));
 }
 
 static frit_index_t magnitude(frit_graph_t *graph, frit_index_t a) {
-  return a->low >= 0 ? a : frit_index_max(graph, a, frit_index_affine(graph, a, -1, 0));
+  return a->low >= 0 ? a : INDEX_MAX(a, INDEX_AFFINE(a, -1, 0));
 }
 
 static frit_index_t sign(frit_graph_t *graph, frit_index_t a) {
-  return frit_index_min(graph, frit_index_max(graph, a, SIZE(-1)), SIZE(1));
+  return INDEX_CLAMP(a, SIZE(-1), SIZE(1));
 }
 
 // The quotient rounded toward zero. A size that is divided by 0 is divided by 1.
 static frit_index_t quotient(frit_graph_t *graph, frit_index_t a, frit_index_t b) {
-  frit_index_t divisor = frit_index_max(graph, magnitude(graph, b), SIZE(1));
-  frit_index_t result = frit_index_div(graph, frit_index_max(graph, a, SIZE(0)), divisor);
-  frit_index_t below = frit_index_max(graph, frit_index_affine(graph, a, -1, 0), SIZE(0));
-  result = frit_index_sub(graph, result, frit_index_div(graph, below, divisor));
-  return b->low >= 0 ? result : frit_index_mul(graph, result, sign(graph, b));
+  frit_index_t divisor = INDEX_MAX(magnitude(graph, b), SIZE(1));
+  frit_index_t result = INDEX_DIV(INDEX_MAX(a, SIZE(0)), divisor);
+  frit_index_t below = INDEX_MAX(INDEX_AFFINE(a, -1, 0), SIZE(0));
+  result = INDEX_SUB(result, INDEX_DIV(below, divisor));
+  return b->low >= 0 ? result : INDEX_MUL(result, sign(graph, b));
 }
 
 static frit_index_t lift_logic(frit_graph_t *graph, frit_op_t op, const frit_index_t *x) {
-  if (op == FRIT_OP_AND) return frit_index_min(graph, x[0], x[1]);
-  if (op == FRIT_OP_OR) return frit_index_max(graph, x[0], x[1]);
-  if (op == FRIT_OP_XOR) return magnitude(graph, frit_index_sub(graph, x[0], x[1]));
-  if (op == FRIT_OP_NOT) return frit_index_affine(graph, x[0], -1, 1);
-  if (op == FRIT_OP_CONVERT) return frit_index_min(graph, magnitude(graph, x[0]), SIZE(1));
-  frit_index_t excess = frit_index_sub(graph, x[1], x[0]);
+  if (op == FRIT_OP_AND) return INDEX_MIN(x[0], x[1]);
+  if (op == FRIT_OP_OR) return INDEX_MAX(x[0], x[1]);
+  if (op == FRIT_OP_XOR) return magnitude(graph, INDEX_SUB(x[0], x[1]));
+  if (op == FRIT_OP_NOT) return INDEX_AFFINE(x[0], -1, 1);
+  if (op == FRIT_OP_CONVERT) return INDEX_MIN(magnitude(graph, x[0]), SIZE(1));
+  frit_index_t excess = INDEX_SUB(x[1], x[0]);
   if (op == FRIT_OP_LE) return is_nonnegative(graph, excess);
-  if (op == FRIT_OP_LT) return is_nonnegative(graph, frit_index_affine(graph, excess, 1, -1));
-  frit_index_t differs = frit_index_min(graph, magnitude(graph, excess), SIZE(1));
-  if (op == FRIT_OP_EQ) return frit_index_affine(graph, differs, -1, 1);
+  if (op == FRIT_OP_LT) return is_nonnegative(graph, LAST(excess));
+  frit_index_t differs = INDEX_MIN(magnitude(graph, excess), SIZE(1));
+  if (op == FRIT_OP_EQ) return INDEX_AFFINE(differs, -1, 1);
   return op == FRIT_OP_NE ? differs : NULL;
 }
 
 static frit_index_t lift_arithmetic(frit_graph_t *graph, frit_op_t op, const frit_index_t *x) {
   if (op == FRIT_OP_CONVERT) return x[0];
-  if (op == FRIT_OP_NEG) return frit_index_affine(graph, x[0], -1, 0);
+  if (op == FRIT_OP_NEG) return INDEX_AFFINE(x[0], -1, 0);
   if (op == FRIT_OP_ABS) return magnitude(graph, x[0]);
   if (op == FRIT_OP_SIGN) return sign(graph, x[0]);
-  if (op == FRIT_OP_ADD) return frit_index_add(graph, x[0], x[1]);
-  if (op == FRIT_OP_SUB) return frit_index_sub(graph, x[0], x[1]);
-  if (op == FRIT_OP_MUL) return frit_index_mul(graph, x[0], x[1]);
-  if (op == FRIT_OP_MIN) return frit_index_min(graph, x[0], x[1]);
-  if (op == FRIT_OP_MAX) return frit_index_max(graph, x[0], x[1]);
+  if (op == FRIT_OP_ADD) return INDEX_ADD(x[0], x[1]);
+  if (op == FRIT_OP_SUB) return INDEX_SUB(x[0], x[1]);
+  if (op == FRIT_OP_MUL) return INDEX_MUL(x[0], x[1]);
+  if (op == FRIT_OP_MIN) return INDEX_MIN(x[0], x[1]);
+  if (op == FRIT_OP_MAX) return INDEX_MAX(x[0], x[1]);
   if (op == FRIT_OP_DIV) return quotient(graph, x[0], x[1]);
   if (op != FRIT_OP_REM) return NULL;
-  if (x[0]->low >= 0 && x[1]->low > 0) return frit_index_mod(graph, x[0], x[1]);
-  return frit_index_sub(graph, x[0], frit_index_mul(graph, quotient(graph, x[0], x[1]), x[1]));
+  if (x[0]->low >= 0 && x[1]->low > 0) return INDEX_MOD(x[0], x[1]);
+  return INDEX_SUB(x[0], INDEX_MUL(quotient(graph, x[0], x[1]), x[1]));
 }
 
 static frit_index_t lift_map(const element_t *element) {
@@ -144,8 +142,7 @@ static frit_index_t lift_map(const element_t *element) {
     if (frit_index_is_constant(x[0])) return x[0]->number ? x[1] : x[2];
     // Products of data could grow without bound, and would not cancel any better than a leaf.
     if (has_data) return NULL;
-    return frit_index_add(graph, x[2],
-                          frit_index_mul(graph, x[0], frit_index_sub(graph, x[1], x[2])));
+    return INDEX_ADD(x[2], INDEX_MUL(x[0], INDEX_SUB(x[1], x[2])));
   }
   if (node->dtype == FRIT_I1) return lift_logic(graph, node->op, x);
   return frit_dtype_bits(node->dtype) >= 32 ? lift_arithmetic(graph, node->op, x) : NULL;
@@ -233,7 +230,7 @@ static frit_index_t lift(frit_step_t *step, frit_node_t *node, const frit_index_
   element_t element = {step, node, at, depth};
   frit_index_t index = depth < MAX_DEPTH ? lift_node(&element, position->number) : NULL;
   if (!index) {
-    frit_access_t access = {frit_shape(graph, 0, NULL), node->shape.rank, at};
+    frit_access_t access = {RANK_0, node->shape.rank, at};
     frit_node_t *data = node->shape.rank ? frit_graph_view(graph, node, access, NULL) : node;
     index = frit_index_data(graph, data->dtype == FRIT_I1 ? CONVERT(data, FRIT_U8) : data);
   }

@@ -1,8 +1,6 @@
 // Blocks and products of matrices, from which solves and factorisations are written.
 #include "import/matrix.h"
 
-#include "import/build.h"
-
 frit_index_t frit_matrix_rows(frit_value_t a) { return a.node->shape.dims[a.node->shape.rank - 2]; }
 
 frit_index_t frit_matrix_columns(frit_value_t a) {
@@ -30,8 +28,8 @@ static frit_domain_t domain_of(frit_graph_t *graph, frit_value_t a, frit_index_t
 static frit_place_t place_block(frit_graph_t *graph, const frit_domain_t *domain, frit_index_t row,
                                 frit_index_t column) {
   frit_place_t place = frit_place_of(domain);
-  place.at[domain->rank - 2] = frit_index_add(graph, place.at[domain->rank - 2], row);
-  place.at[domain->rank - 1] = frit_index_add(graph, place.at[domain->rank - 1], column);
+  place.at[domain->rank - 2] = INDEX_ADD(place.at[domain->rank - 2], row);
+  place.at[domain->rank - 1] = INDEX_ADD(place.at[domain->rank - 1], column);
   return place;
 }
 
@@ -52,17 +50,13 @@ frit_value_t frit_matrix_update(frit_graph_t *graph, frit_value_t a, frit_value_
 frit_value_t frit_matrix_lower(frit_graph_t *graph, frit_value_t a, int diagonal) {
   frit_domain_t domain = frit_domain_of(graph, a.node->shape);
   frit_place_t place = frit_place_of(&domain);
-  frit_index_t depth = frit_index_sub(graph, place.at[domain.rank - 2], place.at[domain.rank - 1]);
-  place.guards[place.guard_count++] = frit_index_affine(graph, depth, 1, diagonal);
+  frit_index_t depth = INDEX_SUB(place.at[domain.rank - 2], place.at[domain.rank - 1]);
+  place.guards[place.guard_count++] = INDEX_AFFINE(depth, 1, diagonal);
   return frit_value_view(graph, &place, &domain, a);
 }
 
 frit_value_t frit_matrix_join(frit_graph_t *graph, frit_value_t a, frit_value_t b, bool is_beside) {
-  int axis = a.node->shape.rank - 2 + is_beside;
-  a.node = frit_graph_join(graph, 2, (frit_node_t *[]){a.node, b.node}, axis);
-  if (a.imaginary)
-    a.imaginary = frit_graph_join(graph, 2, (frit_node_t *[]){a.imaginary, b.imaginary}, axis);
-  return a;
+  return frit_value_join(graph, a, b, a.node->shape.rank - 2 + is_beside);
 }
 
 frit_value_t frit_matrix_product(frit_graph_t *graph, frit_value_t a, frit_value_t b) {

@@ -2,7 +2,7 @@
 #ifndef FRIT_IMPORT_MATRIX_H
 #define FRIT_IMPORT_MATRIX_H
 
-#include "import/step.h"
+#include "import/build.h"
 
 // matrix.c
 

@@ -1,6 +1,4 @@
 // Constants, and the ops that move elements to places that are known from shapes alone.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 frit_value_t frit_build_constant(frit_step_t *step, const char *attribute) {
@@ -15,7 +13,7 @@ frit_value_t frit_build_constant(frit_step_t *step, const char *attribute) {
   if (value->kind == FRIT_MLIR_STRING) return frit_build_parameter(step, value->text, type);
   FRIT_EXPECT(step, value->kind == FRIT_MLIR_ELEMENTS, "%s must be a dense tensor or a number",
               attribute);
-  frit_dtype_t part = frit_import_part_dtype(type->dtype);
+  frit_dtype_t part = frit_mlir_part_dtype(type->dtype);
   bool is_complex = part != type->dtype;
   frit_index_t dims[FRIT_MLIR_MAX_RANK + 1];
   for (int axis = 0; axis < type->rank; axis++) dims[axis] = SIZE(type->dims[axis]);
@@ -24,7 +22,7 @@ frit_value_t frit_build_constant(frit_step_t *step, const char *attribute) {
     frit_shape_t shape = frit_shape(graph, type->rank, dims);
     frit_node_t *parts[2] = {0};
     for (int i = 0; i <= is_complex; i++)
-      parts[i] = frit_graph_splat(graph, part, shape, frit_scalar_load(part, value->elements, i));
+      parts[i] = SPLAT(part, shape, frit_scalar_load(part, value->elements, i));
     return (frit_value_t){parts[0], parts[1]};
   }
   frit_node_t *node = frit_graph_constant(
@@ -35,7 +33,7 @@ frit_value_t frit_build_constant(frit_step_t *step, const char *attribute) {
 
 // The variant says whether the constant is kept from being folded.
 void frit_import_constant(frit_step_t *step) {
-  frit_value_t value = frit_build_constant(step, "value");
+  frit_value_t value = frit_build_constant(step, step->rule->attributes);
   if (step->variant) value.node = frit_graph_barrier(step->graph, value.node);
   step->results[0] = value;
 }
@@ -62,15 +60,14 @@ void frit_import_iota(frit_step_t *step) {
   frit_shape_t shape = result_shape(step, 0);
   frit_dtype_t dtype = frit_step_dtype(step, 0);
   int axis = frit_step_axis(step, "iota_dimension", shape.rank);
-  frit_value_t value = {frit_build_iota(step->graph, frit_import_part_dtype(dtype), shape, axis)};
+  frit_value_t value = {frit_build_iota(step->graph, frit_mlir_part_dtype(dtype), shape, axis)};
   step->results[0] = frit_value_convert(step->graph, value, dtype);
 }
 
 void frit_import_dimension_size(frit_step_t *step) {
   frit_shape_t shape = step->operands[0].node->shape;
   frit_index_t size = shape.dims[frit_step_axis(step, "dimension", shape.rank)];
-  step->results[0].node =
-      frit_graph_index(step->graph, FRIT_I32, frit_shape(step->graph, 0, NULL), size);
+  step->results[0].node = frit_graph_index(step->graph, FRIT_I32, RANK_0, size);
 }
 
 void frit_import_set_dimension_size(frit_step_t *step) {
@@ -78,7 +75,7 @@ void frit_import_set_dimension_size(frit_step_t *step) {
   frit_node_t *node = step->operands[0].node;
   int axis = frit_step_axis(step, "dimension", node->shape.rank);
   frit_index_t size = *frit_step_sizes(step, step->operands[1].node, 1);
-  frit_step_require_at_most(step, SIZE(0), size, "the size {1} is negative");
+  frit_step_nonnegative(step, size, "size");
   frit_domain_t domain = {0};
   for (int i = 0; i < node->shape.rank; i++)
     frit_domain_add(graph, &domain, i == axis ? size : node->shape.dims[i]);
@@ -87,15 +84,16 @@ void frit_import_set_dimension_size(frit_step_t *step) {
   step->results[0].node = frit_place_view(graph, &place, &domain, node, NULL);
 }
 
-void frit_import_reshape(frit_step_t *step) {
+frit_node_t *frit_build_reshape(frit_step_t *step, frit_node_t *node, frit_shape_t shape) {
   frit_graph_t *graph = step->graph;
-  frit_node_t *node = step->operands[0].node;
-  frit_shape_t shape = result_shape(step, 1);
   frit_step_require_equal(step, frit_shape_elements(graph, node->shape),
                           frit_shape_elements(graph, shape),
                           "the operand has {0} elements, but the result has {1}");
-  step->results[0].node =
-      frit_shape_equals(node->shape, shape) ? node : frit_graph_reshape(graph, node, shape);
+  return frit_graph_reshape(graph, node, shape);
+}
+
+void frit_import_reshape(frit_step_t *step) {
+  step->results[0].node = frit_build_reshape(step, step->operands[0].node, result_shape(step, 1));
 }
 
 static frit_axes_t axes_for_each(frit_step_t *step, const char *name, int count, int rank) {
@@ -106,8 +104,9 @@ static frit_axes_t axes_for_each(frit_step_t *step, const char *name, int count,
 
 void frit_import_transpose(frit_step_t *step) {
   frit_node_t *node = step->operands[0].node;
-  frit_axes_t order = axes_for_each(step, "permutation", node->shape.rank, node->shape.rank);
-  step->results[0].node = order.count ? frit_graph_transpose(step->graph, node, order.items) : node;
+  int rank = node->shape.rank;
+  frit_axes_t order = axes_for_each(step, step->rule->attributes, rank, rank);
+  step->results[0].node = frit_graph_transpose(step->graph, node, order.items);
 }
 
 frit_node_t *frit_build_broadcast(frit_step_t *step, frit_node_t *node, frit_shape_t shape,
@@ -160,30 +159,22 @@ void frit_import_slice(frit_step_t *step) {
   frit_place_t place = {0};
   for (int axis = 0; axis < rank; axis++) {
     frit_index_t start = starts[axis], limit = limits[axis], stride = strides[axis];
-    frit_step_require_at_most(step, SIZE(0), start, "the start {1} is negative");
+    frit_step_nonnegative(step, start, "start");
     frit_step_require_at_most(step, start, limit, "the start {0} is past the limit {1}");
     frit_step_require_at_most(step, limit, node->shape.dims[axis],
                               "the limit {0} is past a dimension of size {1}");
-    frit_step_require_at_most(step, SIZE(1), stride, "the stride {1} is not positive");
-    frit_index_t size = frit_index_div_up(graph, frit_index_sub(graph, limit, start), stride);
-    place.at[axis] = frit_index_affine(graph, frit_domain_add(graph, &domain, size), stride->number,
-                                       start->number);
+    frit_step_positive(step, stride, "stride");
+    frit_index_t size = INDEX_DIV_UP(INDEX_SUB(limit, start), stride);
+    place.at[axis] =
+        INDEX_AFFINE(frit_domain_add(graph, &domain, size), stride->number, start->number);
   }
   step->results[0].node = frit_place_view(graph, &place, &domain, node, NULL);
 }
 
 void frit_import_reverse(frit_step_t *step) {
-  frit_graph_t *graph = step->graph;
   frit_node_t *node = step->operands[0].node;
   frit_axes_t axes = frit_step_axes(step, "dimensions", node->shape.rank);
-  frit_domain_t domain = frit_domain_of(graph, node->shape);
-  frit_place_t place = frit_place_of(&domain);
-  for (int i = 0; i < axes.count; i++) {
-    int axis = axes.items[i];
-    frit_index_t last = frit_index_affine(graph, domain.dims[axis], 1, -1);
-    place.at[axis] = frit_index_sub(graph, last, place.at[axis]);
-  }
-  step->results[0].node = frit_place_view(graph, &place, &domain, node, NULL);
+  step->results[0] = frit_value_reverse(step->graph, (frit_value_t){node}, axes.mask);
 }
 
 void frit_import_pad(frit_step_t *step) {
@@ -202,22 +193,23 @@ void frit_import_pad(frit_step_t *step) {
   frit_place_t place = {0};
   for (int axis = 0; axis < rank; axis++) {
     frit_index_t low = amounts[0][axis], high = amounts[1][axis], interior = amounts[2][axis];
-    frit_step_require_at_most(step, SIZE(0), interior, "the interior padding {1} is negative");
-    frit_index_t spacing = frit_index_max(graph, frit_index_affine(graph, interior, 1, 1), SIZE(1));
+    frit_step_nonnegative(step, interior, "interior padding");
+    frit_index_t spacing = INDEX_MAX(INDEX_AFFINE(interior, 1, 1), SIZE(1));
     frit_index_t span = frit_build_span(graph, node->shape.dims[axis], spacing);
-    frit_index_t size = frit_index_add(graph, frit_index_add(graph, low, span), high);
-    frit_step_require_at_most(step, SIZE(0), size, "the padded size {1} is negative");
-    frit_index_t position = frit_index_sub(graph, frit_domain_add(graph, &domain, size), low);
+    frit_index_t size = INDEX_ADD(INDEX_ADD(low, span), high);
+    frit_step_nonnegative(step, size, "padded size");
+    frit_index_t position = INDEX_SUB(frit_domain_add(graph, &domain, size), low);
     frit_place_spaced(graph, &place, axis, position, node->shape.dims[axis], spacing);
   }
   step->results[0].node = frit_place_view(graph, &place, &domain, node, fill);
 }
 
-// If the variant is 1, the axis has the tensor dialect's name.
+// Without an attribute, along the first axis.
 void frit_import_concatenate(frit_step_t *step) {
   const frit_node_t *first = step->operands[0].node;
-  int rank = first->shape.rank,
-      axis = frit_step_axis(step, step->variant ? "dim" : "dimension", rank);
+  int rank = first->shape.rank;
+  int axis = step->rule->attributes ? frit_step_axis(step, step->rule->attributes, rank) : 0;
+  FRIT_EXPECT(step, rank, "the operands must have an axis");
   frit_index_t *dims = FRIT_COPY(step->job, frit_index_t, first->shape.dims, rank);
   frit_node_t **pieces = FRIT_NEW(step->job, frit_node_t *, step->count);
   for (int i = 0; i < step->count; i++) {

@@ -1,6 +1,4 @@
 // Batch normalisation. It is computed in at least f32, and rounded once.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 typedef struct {
@@ -40,7 +38,7 @@ static frit_node_t *mean(const batch_t *batch, frit_node_t *terms) {
   frit_graph_t *graph = batch->step->graph;
   frit_index_t count = SIZE(1);
   for (int axis = 0; axis < terms->shape.rank; axis++)
-    if (axis != batch->axis) count = frit_index_mul(graph, count, terms->shape.dims[axis]);
+    if (axis != batch->axis) count = INDEX_MUL(count, terms->shape.dims[axis]);
   frit_node_t *total = sum(batch, terms);
   return DIV(total, frit_graph_index(graph, total->dtype, total->shape, count));
 }

@@ -1,7 +1,6 @@
 // Puts together domains and accesses, and the small views that many ops need.
 #include <string.h>
 
-#include "import/arithmetic.h"
 #include "import/build.h"
 
 frit_index_t frit_domain_add(frit_graph_t *graph, frit_domain_t *domain, frit_index_t extent) {
@@ -13,14 +12,18 @@ frit_index_t frit_domain_add(frit_graph_t *graph, frit_domain_t *domain, frit_in
   return domain->variables[axis] = frit_index_variable(graph, axis, extent);
 }
 
+frit_index_t frit_domain_add_long(frit_graph_t *graph, frit_domain_t *domain, frit_index_t extent) {
+  return frit_index_equals(extent, 1) ? SIZE(0) : frit_domain_add(graph, domain, extent);
+}
+
 frit_domain_t frit_domain_of(frit_graph_t *graph, frit_shape_t shape) {
   frit_domain_t domain = {0};
   for (int axis = 0; axis < shape.rank; axis++) frit_domain_add(graph, &domain, shape.dims[axis]);
   return domain;
 }
 
-frit_shape_t frit_domain_shape(frit_graph_t *graph, const frit_domain_t *domain, int rank) {
-  return frit_shape(graph, rank, domain->dims);
+frit_shape_t frit_domain_shape(frit_graph_t *graph, const frit_domain_t *domain) {
+  return frit_shape(graph, domain->rank, domain->dims);
 }
 
 frit_place_t frit_place_of(const frit_domain_t *domain) {
@@ -31,25 +34,22 @@ frit_place_t frit_place_of(const frit_domain_t *domain) {
 
 void frit_place_spaced(frit_graph_t *graph, frit_place_t *place, int axis, frit_index_t position,
                        frit_index_t size, frit_index_t spacing) {
-  frit_index_t last = frit_index_mul(graph, frit_index_affine(graph, size, 1, -1), spacing);
-  place->at[axis] = frit_index_div(graph, position, spacing);
+  frit_index_t last = INDEX_MUL(LAST(size), spacing);
+  place->at[axis] = INDEX_DIV(position, spacing);
   place->guards[place->guard_count++] = position;
-  place->guards[place->guard_count++] = frit_index_sub(graph, last, position);
-  place->guards[place->guard_count++] =
-      frit_index_affine(graph, frit_index_mod(graph, position, spacing), -1, 0);
+  place->guards[place->guard_count++] = INDEX_SUB(last, position);
+  place->guards[place->guard_count++] = INDEX_AFFINE(INDEX_MOD(position, spacing), -1, 0);
 }
 
 frit_access_t frit_place_access(frit_graph_t *graph, const frit_place_t *place,
                                 const frit_domain_t *domain, int rank) {
-  return (frit_access_t){frit_domain_shape(graph, domain, domain->rank), rank, place->at,
-                         place->guard_count, place->guards};
+  return (frit_access_t){frit_domain_shape(graph, domain), rank, place->at, place->guard_count,
+                         place->guards};
 }
 
 frit_node_t *frit_place_view(frit_graph_t *graph, const frit_place_t *place,
                              const frit_domain_t *domain, frit_node_t *source, frit_node_t *fill) {
-  if (!domain->rank && !source->shape.rank && !place->guard_count) return source;
-  if (!fill && place->guard_count)
-    fill = frit_graph_splat(graph, source->dtype, frit_shape(graph, 0, NULL), 0);
+  if (!fill && place->guard_count) fill = SPLAT(source->dtype, RANK_0, 0);
   return frit_graph_view(graph, source, frit_place_access(graph, place, domain, source->shape.rank),
                          fill);
 }
@@ -64,17 +64,52 @@ frit_value_t frit_value_view(frit_graph_t *graph, const frit_place_t *place,
 
 frit_index_t frit_build_span(frit_graph_t *graph, frit_index_t size, frit_index_t spacing) {
   if (frit_index_equals(spacing, 1)) return size;
-  frit_index_t last = frit_index_mul(graph, frit_index_affine(graph, size, 1, -1), spacing);
-  return frit_index_max(graph, frit_index_affine(graph, last, 1, 1), SIZE(0));
+  frit_index_t last = INDEX_MUL(LAST(size), spacing);
+  return INDEX_MAX(INDEX_AFFINE(last, 1, 1), SIZE(0));
 }
 
 frit_node_t *frit_build_repeat(frit_graph_t *graph, frit_node_t *scalar, frit_shape_t shape) {
-  return shape.rank ? frit_graph_broadcast(graph, scalar, shape, NULL) : scalar;
+  return frit_graph_broadcast(graph, scalar, shape, NULL);
 }
 
 frit_node_t *frit_build_iota(frit_graph_t *graph, frit_dtype_t dtype, frit_shape_t shape,
                              int axis) {
   return frit_graph_index(graph, dtype, shape, frit_index_variable(graph, axis, shape.dims[axis]));
+}
+
+frit_node_t *frit_build_extend(frit_graph_t *graph, frit_node_t *node, frit_shape_t shape) {
+  frit_access_t access = {shape, node->shape.rank, frit_shape_variables(graph, shape)};
+  return frit_graph_view(graph, node, access, NULL);
+}
+
+frit_value_t frit_value_stretch(frit_graph_t *graph, frit_value_t value, frit_shape_t shape) {
+  if (frit_shape_equals(value.node->shape, shape)) return value;
+  frit_domain_t domain = frit_domain_of(graph, shape);
+  frit_place_t place = frit_place_of(&domain);
+  for (int axis = 0; axis < shape.rank; axis++)
+    if (frit_index_equals(value.node->shape.dims[axis], 1)) place.at[axis] = SIZE(0);
+  return frit_value_view(graph, &place, &domain, value);
+}
+
+frit_value_t frit_value_reverse(frit_graph_t *graph, frit_value_t value, uint64_t axis_mask) {
+  frit_domain_t domain = frit_domain_of(graph, value.node->shape);
+  frit_place_t place = frit_place_of(&domain);
+  for (int axis = 0; axis < domain.rank; axis++)
+    if (axis_mask >> axis & 1) place.at[axis] = INDEX_SUB(LAST(domain.dims[axis]), place.at[axis]);
+  return frit_value_view(graph, &place, &domain, value);
+}
+
+frit_node_t *frit_build_interleave(frit_graph_t *graph, int count, frit_node_t *const *pieces,
+                                   int axis, frit_index_t size) {
+  frit_node_t *joined = frit_graph_join(graph, count, pieces, axis + 1);
+  frit_domain_t domain = {0};
+  frit_place_t place = {0};
+  for (int i = 0; i < joined->shape.rank; i++)
+    if (i != axis + 1)
+      place.at[i] = frit_domain_add(graph, &domain, i == axis ? size : joined->shape.dims[i]);
+  place.at[axis + 1] = INDEX_MOD(place.at[axis], SIZE(count));
+  place.at[axis] = INDEX_DIV(place.at[axis], SIZE(count));
+  return frit_place_view(graph, &place, &domain, joined, NULL);
 }
 
 static frit_place_t place_pick(frit_graph_t *graph, frit_shape_t shape, int axis,

@@ -1,5 +1,4 @@
 // Quantised tensors. An op computes on the floats that they express, and its result is quantised.
-#include "import/arithmetic.h"
 #include "import/build.h"
 
 // The scales or the zero points, over a tensor's shape.
@@ -11,11 +10,10 @@ static frit_node_t *parameters(frit_step_t *step, const frit_mlir_quantization_t
     frit_scalar_store(dtype, elements, i,
                       are_scales ? frit_scalar_from_double(dtype, quantization->scales[i])
                                  : frit_scalar_from_int(dtype, quantization->zero_points[i]));
-  if (quantization->axis < 0)
-    return frit_graph_splat(graph, dtype, shape, frit_scalar_load(dtype, elements, 0));
+  if (quantization->axis < 0) return SPLAT(dtype, shape, frit_scalar_load(dtype, elements, 0));
   FRIT_EXPECT(step, quantization->axis < shape.rank, "the quantised axis is %d, but the rank is %d",
               quantization->axis, shape.rank);
-  frit_shape_t list = frit_shape(graph, 1, (frit_index_t[]){SIZE(quantization->count)});
+  frit_shape_t list = VECTOR(SIZE(quantization->count));
   return frit_build_broadcast(step, frit_graph_constant(graph, dtype, list, elements), shape,
                               &quantization->axis);
 }

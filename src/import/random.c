@@ -1,7 +1,5 @@
 // Random numbers, from the counter-based generators Threefry-2x32 and Philox-4x32 of Salmon et al.
 // The state and the order of the output are XLA's, so that a seed gives the same numbers as there.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 #define SHIFT(op, a, count) shift(graph, FRIT_OP_##op, a, count)
@@ -102,24 +100,18 @@ static int pair_axis(frit_shape_t shape) {
 static frit_node_t *random_words(frit_graph_t *graph, generator_t *generator, frit_shape_t shape,
                                  bool is_wide) {
   frit_shape_t layout = shape;
-  if (generator->is_philox || !shape.rank)
-    layout = frit_shape(graph, 1, (frit_index_t[]){frit_shape_elements(graph, shape)});
+  if (generator->is_philox || !shape.rank) layout = VECTOR(frit_shape_elements(graph, shape));
   int axis = pair_axis(layout), count = (generator->is_philox ? 4 : 2) >> is_wide;
   frit_domain_t domain = {0};
   for (int i = 0; i < layout.rank; i++) {
     frit_index_t size = layout.dims[i];
-    frit_domain_add(graph, &domain, i == axis ? frit_index_div_up(graph, size, SIZE(count)) : size);
+    frit_domain_add(graph, &domain, i == axis ? INDEX_DIV_UP(size, SIZE(count)) : size);
     if (i == axis) frit_domain_add(graph, &domain, SIZE(1));
   }
   frit_node_t *pieces[4];
-  generate(graph, generator, frit_domain_shape(graph, &domain, domain.rank), is_wide, pieces);
-  frit_node_t *blocks = frit_graph_join(graph, count, pieces, axis + 1);
-  domain = frit_domain_of(graph, layout);
-  frit_place_t place = {0};
-  for (int i = 0; i < layout.rank; i++) place.at[i + (i > axis)] = domain.variables[i];
-  place.at[axis + 1] = frit_index_mod(graph, place.at[axis], SIZE(count));
-  place.at[axis] = frit_index_div(graph, place.at[axis], SIZE(count));
-  return frit_graph_reshape(graph, frit_place_view(graph, &place, &domain, blocks, NULL), shape);
+  generate(graph, generator, frit_domain_shape(graph, &domain), is_wide, pieces);
+  frit_node_t *words = frit_build_interleave(graph, count, pieces, axis, layout.dims[axis]);
+  return frit_graph_reshape(graph, words, shape);
 }
 
 // The state holds a key and a counter, as u64s. XLA takes no other type; in a state of 32-bit words
@@ -136,7 +128,7 @@ static frit_node_t *read_item(frit_graph_t *graph, frit_node_t *state, int item)
 static frit_node_t *write_item(frit_graph_t *graph, frit_dtype_t dtype, frit_node_t *wide,
                                int item) {
   frit_node_t *halves[2];
-  wide = frit_build_repeat(graph, wide, frit_shape(graph, 1, (frit_index_t[]){SIZE(1)}));
+  wide = frit_build_repeat(graph, wide, VECTOR(SIZE(1)));
   if (frit_dtype_bits(dtype) == 64) return CONVERT(wide, dtype);
   split(graph, wide, halves);
   return CONVERT(
@@ -187,8 +179,8 @@ static frit_node_t *occasion(frit_importer_t *importer) {
   if (!importer->call)
     importer->call =
         frit_importer_add_symbol(importer, (frit_symbol_source_t){FRIT_CALL_NUMBER, -1});
-  frit_node_t *hash = frit_graph_index(graph, FRIT_U64, frit_shape(graph, 0, NULL), importer->call);
-  frit_node_t *golden = frit_graph_splat(graph, FRIT_U64, hash->shape, 0x9E3779B97F4A7C15);
+  frit_node_t *hash = frit_graph_index(graph, FRIT_U64, RANK_0, importer->call);
+  frit_node_t *golden = SPLAT(FRIT_U64, hash->shape, 0x9E3779B97F4A7C15);
   for (frit_region_t *region = importer->region; region; region = region->parent)
     if (region->repeats)
       hash = ADD(BINARY(MUL, hash, golden), CONVERT(frit_build_turn(graph, region), FRIT_U64));
@@ -208,7 +200,7 @@ void frit_import_random(frit_step_t *step) {
   FRIT_SUPPORT(step, !step->importer->is_scalar,
                "cannot be inside a map, combiner or comparator; draw a whole tensor before it");
   frit_shape_t shape = frit_step_dynamic_shape(step, step->operands[2].node, 0);
-  frit_node_t *zero = frit_graph_splat(graph, FRIT_U64, a->shape, 0);
+  frit_node_t *zero = SPLAT(FRIT_U64, a->shape, 0);
   generator_t generator = {true, INTEGER(zero, step->importer->step_count), zero,
                            occasion(step->importer)};
   frit_dtype_t wide = frit_dtype_is_float(dtype) ? frit_build_sum_dtype(dtype) : FRIT_U64;

@@ -1,18 +1,33 @@
 // Reductions over whole axes, and `map`, whose body is of the same kind.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 frit_dtype_t frit_build_sum_dtype(frit_dtype_t dtype) {
   return frit_dtype_is_float(dtype) && frit_dtype_bits(dtype) < 32 ? FRIT_F32 : dtype;
 }
 
+frit_node_t *frit_build_widen(frit_graph_t *graph, frit_node_t *node) {
+  frit_dtype_t wide = frit_build_sum_dtype(node->dtype);
+  return CONVERT(node, wide);
+}
+
+frit_node_t *frit_build_reduce_from(frit_graph_t *graph, frit_op_t op, frit_node_t *terms,
+                                    frit_node_t *initial) {
+  return *frit_graph_reduce(graph, 1, &terms, &initial, terms->shape.rank - initial->shape.rank,
+                            frit_region_combiner(graph, op, terms->dtype));
+}
+
+frit_node_t *frit_build_reduce(frit_graph_t *graph, frit_op_t op, frit_node_t *terms,
+                               int axis_count) {
+  if (!axis_count) return terms;
+  frit_shape_t kept = {terms->shape.rank - axis_count, terms->shape.dims};
+  frit_node_t *identity = SPLAT(terms->dtype, kept, frit_op_identity(op, terms->dtype));
+  return frit_build_reduce_from(graph, op, terms, identity);
+}
+
 frit_node_t *frit_build_sum(frit_graph_t *graph, frit_node_t *terms, int axis_count) {
   if (!axis_count) return terms;
-  frit_shape_t shape = frit_shape(graph, terms->shape.rank - axis_count, terms->shape.dims);
-  frit_node_t *zero = frit_graph_splat(graph, terms->dtype, shape, 0);
-  return *frit_graph_reduce(graph, 1, &terms, &zero, axis_count,
-                            frit_region_combiner(graph, FRIT_OP_ADD, terms->dtype));
+  frit_shape_t kept = {terms->shape.rank - axis_count, terms->shape.dims};
+  return frit_build_reduce_from(graph, FRIT_OP_ADD, terms, SPLAT(terms->dtype, kept, 0));
 }
 
 static frit_node_t **fold_together(frit_graph_t *graph, frit_fold_t fold) {
@@ -76,8 +91,7 @@ frit_fold_t frit_build_fold_operands(frit_step_t *step, int extra_operands) {
     FRIT_EXPECT(step, !initial[i].node->shape.rank, "an initial value must have rank 0");
   }
   frit_region_t *combiner = frit_build_combiner(step, 0, count, inputs, initial);
-  frit_nodes_t nodes = {0};
-  frit_values_flatten(step->job, 2 * count, inputs, &nodes);
+  frit_nodes_t nodes = frit_values_nodes(step->job, 2 * count, inputs);
   return (frit_fold_t){nodes.count / 2, nodes.items, nodes.items + nodes.count / 2, combiner};
 }
 
@@ -103,8 +117,7 @@ void frit_import_map_region(frit_step_t *step) {
   for (int i = 0; i < step->count; i++)
     step->operands[i] = frit_step_conform_value(step, step->operands[i], shape);
   frit_region_t *function = frit_build_scalar_function(step);
-  frit_nodes_t nodes = {0};
-  frit_values_flatten(step->job, step->count, step->operands, &nodes);
+  frit_nodes_t nodes = frit_values_nodes(step->job, step->count, step->operands);
   frit_node_t *parts[2] = {0};
   frit_region_apply(step->graph, function, nodes.items, parts);
   step->results[0] = (frit_value_t){parts[0], parts[1]};

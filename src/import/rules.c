@@ -1,13 +1,12 @@
-// The table of all that can be imported: ops by name, and custom calls by "@" and their target.
+// The rules for StableHLO and its companions: ops by name, and custom calls by "@" and a target.
 #include "import/rules.h"
 
-#include "import/linalg_calls.h"
 #include "import/table.h"
 
 // clang-format off
-#define UNARY(name, op, kinds) {name, frit_import_map, FRIT_OP_##op, 1, 1, kinds, "result_accuracy"}
+#define UNARY_OP(name, op, kinds) {name, frit_import_map, FRIT_OP_##op, 1, 1, kinds, "result_accuracy"}
 // With the CHLO op that broadcasts its operands first.
-#define BINARY(name, op, kinds) \
+#define BINARY_OP(name, op, kinds) \
   {"stablehlo." name, frit_import_map, FRIT_OP_##op, 2, 1, (kinds) | ALIKE}, \
   {"chlo.broadcast_" name, frit_import_map, FRIT_OP_##op, 2, 1, (kinds) | ALIKE | BROADCAST, \
    "broadcast_dimensions"}
@@ -15,17 +14,11 @@
   {"stablehlo." name, frit_import_collective, 0, MANY, MANY, STORED, \
    "replica_groups channel_handle use_global_device_ids " attributes, regions}
 #define IDENTITY(name, attributes) {name, frit_import_identity, 0, MANY, MANY, ANY, attributes}
-#define LINALG(target, call, operands, results) \
-  {"@" target, frit_import_linalg, FRIT_LINALG_##call, operands, results, INEXACT}
-// For each of LAPACK's element types. Some routines have another name for complex numbers.
-#define LAPACK(real, complex, ...) \
-  LINALG("lapack_s" real "_ffi", __VA_ARGS__), LINALG("lapack_c" complex "_ffi", __VA_ARGS__), \
-  LINALG("lapack_d" real "_ffi", __VA_ARGS__), LINALG("lapack_z" complex "_ffi", __VA_ARGS__)
 #define CONVOLUTION "window_strides padding lhs_dilation rhs_dilation window_reversal " \
   "dimension_numbers feature_group_count batch_group_count precision_config"
 
 // name, importer, variant, operands, results, traits, attributes, regions
-static const frit_rule_t rules[] = {
+static const frit_rule_t hlo_rules[] = {
   {"func.call", frit_import_call, 0, MANY, MANY, ANY, "callee no_inline arg_attrs res_attrs"},
   {"stablehlo.composite", frit_import_composite, 0, MANY, MANY, ANY,
    "name composite_attributes decomposition version", MANY},
@@ -57,47 +50,47 @@ static const frit_rule_t rules[] = {
   {"stablehlo.dynamic_iota", frit_import_iota, DYNAMIC, 1, 1, 0, "iota_dimension"},
   {"stablehlo.get_dimension_size", frit_import_dimension_size, 0, 1, 1, STORED, "dimension"},
 
-  BINARY("add", ADD, 0),
-  BINARY("subtract", SUB, NUMBER),
-  BINARY("multiply", MUL, 0),
-  BINARY("divide", DIV, NUMBER),
-  BINARY("remainder", REM, INTEGER | FLOAT),
-  BINARY("minimum", MIN, 0),
-  BINARY("maximum", MAX, 0),
-  BINARY("power", POW, NUMBER),
-  BINARY("atan2", ATAN2, INEXACT),
-  BINARY("and", AND, BOOL | INTEGER),
-  BINARY("or", OR, BOOL | INTEGER),
-  BINARY("xor", XOR, BOOL | INTEGER),
-  BINARY("shift_left", SHL, INTEGER),
-  BINARY("shift_right_logical", SHR_LOGICAL, INTEGER),
-  BINARY("shift_right_arithmetic", SHR_ARITHMETIC, INTEGER),
-  UNARY("stablehlo.not", NOT, BOOL | INTEGER),
-  UNARY("stablehlo.popcnt", POPCOUNT, INTEGER),
-  UNARY("stablehlo.count_leading_zeros", CLZ, INTEGER),
-  UNARY("stablehlo.negate", NEG, NUMBER),
-  UNARY("stablehlo.abs", ABS, SIGNED | INEXACT),
-  UNARY("stablehlo.sign", SIGN, SIGNED | INEXACT),
-  UNARY("stablehlo.floor", FLOOR, FLOAT),
-  UNARY("stablehlo.ceil", CEIL, FLOAT),
-  UNARY("stablehlo.round_nearest_even", ROUND_EVEN, FLOAT),
-  UNARY("stablehlo.round_nearest_afz", ROUND_AWAY, FLOAT),
-  UNARY("stablehlo.sqrt", SQRT, INEXACT),
-  UNARY("stablehlo.rsqrt", RSQRT, INEXACT),
-  UNARY("stablehlo.cbrt", CBRT, INEXACT),
-  UNARY("stablehlo.exponential", EXP, INEXACT),
-  UNARY("stablehlo.exponential_minus_one", EXPM1, INEXACT),
-  UNARY("stablehlo.log", LOG, INEXACT),
-  UNARY("stablehlo.log_plus_one", LOG1P, INEXACT),
-  UNARY("stablehlo.logistic", LOGISTIC, INEXACT),
-  UNARY("stablehlo.tanh", TANH, INEXACT),
-  UNARY("stablehlo.sine", SIN, INEXACT),
-  UNARY("stablehlo.cosine", COS, INEXACT),
-  UNARY("stablehlo.tan", TAN, INEXACT),
-  UNARY("chlo.tan", TAN, INEXACT),
-  UNARY("chlo.erf", ERF, FLOAT),
-  UNARY("chlo.erfc", ERFC, FLOAT),
-  UNARY("chlo.erf_inv", ERF_INV, FLOAT),
+  BINARY_OP("add", ADD, 0),
+  BINARY_OP("subtract", SUB, NUMBER),
+  BINARY_OP("multiply", MUL, 0),
+  BINARY_OP("divide", DIV, NUMBER),
+  BINARY_OP("remainder", REM, INTEGER | FLOAT),
+  BINARY_OP("minimum", MIN, 0),
+  BINARY_OP("maximum", MAX, 0),
+  BINARY_OP("power", POW, NUMBER),
+  BINARY_OP("atan2", ATAN2, INEXACT),
+  BINARY_OP("and", AND, BOOL | INTEGER),
+  BINARY_OP("or", OR, BOOL | INTEGER),
+  BINARY_OP("xor", XOR, BOOL | INTEGER),
+  BINARY_OP("shift_left", SHL, INTEGER),
+  BINARY_OP("shift_right_logical", SHR_LOGICAL, INTEGER),
+  BINARY_OP("shift_right_arithmetic", SHR_ARITHMETIC, INTEGER),
+  UNARY_OP("stablehlo.not", NOT, BOOL | INTEGER),
+  UNARY_OP("stablehlo.popcnt", POPCOUNT, INTEGER),
+  UNARY_OP("stablehlo.count_leading_zeros", CLZ, INTEGER),
+  UNARY_OP("stablehlo.negate", NEG, NUMBER),
+  UNARY_OP("stablehlo.abs", ABS, SIGNED | INEXACT),
+  UNARY_OP("stablehlo.sign", SIGN, SIGNED | INEXACT),
+  UNARY_OP("stablehlo.floor", FLOOR, FLOAT),
+  UNARY_OP("stablehlo.ceil", CEIL, FLOAT),
+  UNARY_OP("stablehlo.round_nearest_even", ROUND_EVEN, FLOAT),
+  UNARY_OP("stablehlo.round_nearest_afz", ROUND_AWAY, FLOAT),
+  UNARY_OP("stablehlo.sqrt", SQRT, INEXACT),
+  UNARY_OP("stablehlo.rsqrt", RSQRT, INEXACT),
+  UNARY_OP("stablehlo.cbrt", CBRT, INEXACT),
+  UNARY_OP("stablehlo.exponential", EXP, INEXACT),
+  UNARY_OP("stablehlo.exponential_minus_one", EXPM1, INEXACT),
+  UNARY_OP("stablehlo.log", LOG, INEXACT),
+  UNARY_OP("stablehlo.log_plus_one", LOG1P, INEXACT),
+  UNARY_OP("stablehlo.logistic", LOGISTIC, INEXACT),
+  UNARY_OP("stablehlo.tanh", TANH, INEXACT),
+  UNARY_OP("stablehlo.sine", SIN, INEXACT),
+  UNARY_OP("stablehlo.cosine", COS, INEXACT),
+  UNARY_OP("stablehlo.tan", TAN, INEXACT),
+  UNARY_OP("chlo.tan", TAN, INEXACT),
+  UNARY_OP("chlo.erf", ERF, FLOAT),
+  UNARY_OP("chlo.erfc", ERFC, FLOAT),
+  UNARY_OP("chlo.erf_inv", ERF_INV, FLOAT),
   {"chlo.square", frit_import_square, 0, 1, 1, NUMBER},
   {"stablehlo.compare", frit_import_compare, 0, 2, 1, ALIKE, "comparison_direction compare_type"},
   {"chlo.broadcast_compare", frit_import_compare, 0, 2, 1, ALIKE | BROADCAST,
@@ -206,22 +199,6 @@ static const frit_rule_t rules[] = {
   IDENTITY("@annotate_device_placement", NULL),
   IDENTITY("@xla.sdy.FuncResultSharding", NULL),
 
-  LINALG("Qr", GEQRF, 1, 2),
-  LINALG("ProductOfElementaryHouseholderReflectors", ORGQR, 2, 1),
-  LINALG("Eigh", EIGH, 1, 2),
-  LINALG("LuDecomposition", LU, 1, 3),
-  LAPACK("potrf", "potrf", POTRF, 1, 2),
-  LAPACK("trsm", "trsm", TRSM, 2, 1),
-  LAPACK("getrf", "getrf", GETRF, 1, 3),
-  LAPACK("gtsv", "gtsv", GTSV, 4, 5),
-  LAPACK("geqrf", "geqrf", GEQRF, 1, 2),
-  LAPACK("geqp3", "geqp3", GEQP3, 2, 3),
-  LAPACK("orgqr", "ungqr", ORGQR, 2, 1),
-  LAPACK("ormqr", "unmqr", ORMQR, 3, 1),
-  LAPACK("syevd", "heevd", SYEVD, 1, 3),
-  LAPACK("gesdd", "gesdd", GESDD, 1, 5),
-  LAPACK("gesvd", "gesvd", GESDD, 1, 5),
-
   {"@shape_assertion", frit_import_shape_assertion, 0, MANY, 0, BOOL},
   {"check.expect_eq", frit_import_check, FRIT_VARIANT_EQ, 2, 0, STORED},
   {"check.expect_eq_const", frit_import_check, FRIT_VARIANT_EQ, 1, 0, STORED, "value"},
@@ -237,20 +214,10 @@ static const frit_rule_t rules[] = {
   {"@check.expect_close", frit_import_check, FRIT_VARIANT_CALL_CLOSE, 2, 0},
   {"@check.expect_almost_eq", frit_import_check, FRIT_VARIANT_CALL_ALMOST_EQ, 2, 0},
   {"@check.eq", frit_import_check, FRIT_VARIANT_ALMOST_EQ, 2, 1},
+  {NULL},
 };
 // clang-format on
 
-static const frit_rule_t *hlo_rules(int *out_count) {
-  *out_count = FRIT_COUNT_OF(rules);
-  return rules;
-}
-
-const frit_rule_t *frit_import_rule(int position) {
-  static const frit_rule_t *(*const tables[])(int *out_count) = {
-      hlo_rules, frit_function_rules, frit_tosa_rules, frit_structured_rules};
-  for (int i = 0, count; i < FRIT_COUNT_OF(tables); i++, position -= count) {
-    const frit_rule_t *table = tables[i](&count);
-    if (position < count) return &table[position];
-  }
-  return NULL;
-}
+const frit_rule_t *const frit_rule_tables[] = {
+    hlo_rules,       frit_function_rules,   frit_lapack_rules,
+    frit_tosa_rules, frit_structured_rules, NULL};

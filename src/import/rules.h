@@ -2,7 +2,7 @@
 #ifndef FRIT_IMPORT_RULES_H
 #define FRIT_IMPORT_RULES_H
 
-#include "import/step.h"
+#include "import/build.h"
 
 // What the driver checks or does for a rule, so that its importer need not.
 enum {
@@ -19,8 +19,7 @@ enum {
   FRIT_RULE_STORED = 128,     // takes quantised tensors as they are stored, not as floats
   FRIT_RULE_ANY_VALUE = 256,  // takes tuples and tokens too
   FRIT_RULE_BROADCAST = 512,  // the operands are first broadcast as CHLO's broadcast_* ops do
-  FRIT_RULE_LANES =
-      1024,  // takes scalars that differ between the points of a body; see structured.h
+  FRIT_RULE_LANES = 1024,     // takes scalars that differ between a body's points; see structured.h
 };
 enum { FRIT_RULE_MANY = -1 };  // at least one, or for a rule that takes any value, any number
 enum { FRIT_RULE_SOME = -2 };  // any number
@@ -41,11 +40,10 @@ typedef struct frit_rule {
   frit_node_t *(*binary)(frit_graph_t *graph, frit_node_t *x, frit_node_t *y);
 } frit_rule_t;
 
-const frit_rule_t *frit_function_rules(int *out_count);
-const frit_rule_t *frit_tosa_rules(int *out_count);
-const frit_rule_t *frit_structured_rules(int *out_count);
-// The rules of all tables, by position; NULL past the last.
-const frit_rule_t *frit_import_rule(int position);
+// Each table ends with a rule that has no name, and the list of them all with NULL.
+extern const frit_rule_t frit_function_rules[], frit_lapack_rules[], frit_tosa_rules[],
+    frit_structured_rules[];
+extern const frit_rule_t *const frit_rule_tables[];
 // Imports a step whose operands are in place by a rule, with all the checks that it asks for.
 void frit_step_apply(frit_step_t *step, const frit_rule_t *rule);
 // The rule with this name, or NULL.
@@ -67,7 +65,7 @@ frit_import_op_t frit_import_call, frit_import_composite, frit_import_tuple,
 frit_import_op_t frit_import_map, frit_import_compare, frit_import_select, frit_import_clamp,
     frit_import_convert, frit_import_bitcast, frit_import_is_finite, frit_import_complex,
     frit_import_part, frit_import_square, frit_import_reduce_precision;
-// movement.c
+// movement.c; a constant, transpose or concatenation has the one attribute that its rule names
 frit_import_op_t frit_import_constant, frit_import_iota, frit_import_dimension_size,
     frit_import_reshape, frit_import_transpose, frit_import_broadcast_in_dim, frit_import_broadcast,
     frit_import_slice, frit_import_real_dynamic_slice, frit_import_reverse, frit_import_pad,

@@ -58,26 +58,12 @@ static frit_value_t *run_body(frit_step_t *step, body_t body, frit_region_t *reg
                 "its body must return tensors of rank 0");
     results[i] = frit_build_dequantize(step, results[i]);
   }
-  frit_nodes_t nodes = {0};
-  frit_values_flatten(step->job, result_count, results, &nodes);
+  frit_nodes_t nodes = frit_values_nodes(step->job, result_count, results);
   check_maps(step, region, nodes);
   frit_region_finish(step->graph, region, nodes.count, nodes.items);
   importer->is_scalar = was_scalar;
   importer->region = region->parent;
   return results;
-}
-
-static frit_node_t *add_part(frit_graph_t *graph, frit_region_t *region, const frit_node_t *like) {
-  return like ? frit_region_parameter(graph, region, like->dtype, frit_shape(graph, 0, NULL))
-              : NULL;
-}
-
-static void add_parameters(frit_graph_t *graph, frit_region_t *region, int count,
-                           const frit_value_t *like, frit_value_t *out_arguments) {
-  for (int i = 0; i < count; i++) {
-    out_arguments[i].node = add_part(graph, region, like[i].node);
-    out_arguments[i].imaginary = add_part(graph, region, like[i].imaginary);
-  }
 }
 
 static bool promotes(frit_dtype_t from, frit_dtype_t to) {
@@ -104,11 +90,10 @@ frit_region_t *frit_build_combiner(frit_step_t *step, int region, int count, fri
   }
   frit_region_t *combiner = frit_region_create(graph, step->importer->region);
   frit_value_t *arguments = FRIT_NEW(step->job, frit_value_t, 2 * count);
-  add_parameters(graph, combiner, count, first, arguments);
-  add_parameters(graph, combiner, count, first, arguments + count);
+  for (int i = 0; i < 2 * count; i++)
+    arguments[i] = frit_value_parameter(graph, combiner, first[i % count], RANK_0);
   frit_value_t *results = run_body(step, body, combiner, arguments, count);
-  for (int i = 0; i < count; i++)
-    frit_step_same_dtype(step, frit_value_dtype(first[i]), frit_value_dtype(results[i]));
+  for (int i = 0; i < count; i++) frit_step_same_elements(step, first[i], results[i]);
   return combiner;
 }
 
@@ -119,10 +104,11 @@ frit_region_t *frit_build_comparator(frit_step_t *step, int region, int count,
   frit_region_t *comparator = frit_region_create(graph, step->importer->region);
   frit_value_t *arguments = FRIT_NEW(step->job, frit_value_t, 2 * count);
   for (int i = 0; i < count; i++) {
+    frit_dtype_t dtype = values[i].node->dtype;
     for (int side = 0; side < 2; side++)
-      arguments[2 * i + side].node = add_part(graph, comparator, values[i].node);
-    for (int side = 0; side < 2; side++)
-      arguments[2 * i + side].imaginary = add_part(graph, comparator, values[i].imaginary);
+      arguments[2 * i + side].node = frit_region_parameter(graph, comparator, dtype, RANK_0);
+    for (int side = 0; values[i].imaginary && side < 2; side++)
+      arguments[2 * i + side].imaginary = frit_region_parameter(graph, comparator, dtype, RANK_0);
   }
   frit_value_t *result = run_body(step, body, comparator, arguments, 1);
   FRIT_EXPECT(step, result->node->dtype == FRIT_I1, "its comparator must return a tensor<i1>");
@@ -133,7 +119,8 @@ frit_region_t *frit_build_scalar_function(frit_step_t *step) {
   body_t body = find_body(step, 0, step->count);
   frit_region_t *region = frit_region_create(step->graph, step->importer->region);
   frit_value_t *arguments = FRIT_NEW(step->job, frit_value_t, step->count);
-  add_parameters(step->graph, region, step->count, step->operands, arguments);
+  for (int i = 0; i < step->count; i++)
+    arguments[i] = frit_value_parameter(step->graph, region, step->operands[i], RANK_0);
   run_body(step, body, region, arguments, 1);
   return region;
 }

@@ -6,7 +6,7 @@
 // facts, while the requirements found the first time remain to check them.
 #include <math.h>
 
-#include "import/step.h"
+#include "import/build.h"
 
 frit_index_t frit_importer_add_symbol(frit_importer_t *importer, frit_symbol_source_t source) {
   FRIT_PUSH(importer->job, importer->function->symbols, source);
@@ -130,6 +130,21 @@ void frit_step_require_at_most(frit_step_t *step, frit_index_t a, frit_index_t b
   frit_importer_require(step->importer, requirement);
 }
 
+frit_index_t frit_step_nonnegative(frit_step_t *step, frit_index_t size, const char *noun) {
+  if (size->low < 0)
+    frit_step_require_at_most(step, frit_index_constant(step->graph, 0), size,
+                              frit_format(step->job, "the %s {1} is negative", noun));
+  return size;
+}
+
+frit_index_t frit_step_positive(frit_step_t *step, frit_index_t size, const char *noun) {
+  if (size->low > 0) return size;
+  frit_index_t one = frit_index_constant(step->graph, 1);
+  frit_step_require_at_most(step, one, size,
+                            frit_format(step->job, "the %s {1} is not positive", noun));
+  return frit_index_max(step->graph, size, one);
+}
+
 // The requirement on one factor of a product, and the largest constant that it has been seen with.
 typedef struct {
   int requirement;
@@ -156,7 +171,7 @@ static void bound_product(frit_step_t *step, int count, const frit_index_t *fact
   }
   for (int i = 0; i < count; i++)
     if (frit_index_is_constant(factors[i])) scale *= fmax(fabs((double)factors[i]->number), 1);
-  frit_index_t one = frit_index_constant(graph, 1), product = one;
+  frit_index_t one = SIZE(1), product = one;
   for (int i = 0; i < count; i++) {
     frit_index_t size = factors[i];
     if (frit_index_is_constant(size)) continue;
@@ -172,15 +187,13 @@ static void bound_product(frit_step_t *step, int count, const frit_index_t *fact
       FRIT_PUSH(step->job, function->requirements,
                 (frit_requirement_t){.message = "a tensor would have more than 2^48 elements"});
     }
-    if (size->low < 0) size = frit_index_max(graph, size, frit_index_affine(graph, size, -1, 0));
+    if (size->low < 0) size = INDEX_MAX(size, INDEX_AFFINE(size, -1, 0));
     if (scale > (*place)->scale) {
       (*place)->scale = scale;
-      frit_index_t room =
-          frit_index_div(graph, frit_index_constant(graph, (int64_t)(0x1p48 / scale)), product);
-      function->requirements.items[(*place)->requirement].condition =
-          frit_index_sub(graph, room, size);
+      frit_index_t room = INDEX_DIV(SIZE((int64_t)(0x1p48 / scale)), product);
+      function->requirements.items[(*place)->requirement].condition = INDEX_SUB(room, size);
     }
-    product = frit_index_mul(graph, product, frit_index_max(graph, size, one));
+    product = INDEX_MUL(product, INDEX_MAX(size, one));
   }
 }
 

@@ -1,6 +1,4 @@
 // Sorting, and the first k of a sort.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 // Sorts the first `count` operands along an axis, and keeps `limit` of each.
@@ -10,8 +8,7 @@ static void sort_operands(frit_step_t *step, int count, int axis, frit_index_t l
   frit_step_require_at_most(step, shape.dims[axis], SIZE(UINT32_MAX),
                             "cannot sort {0} elements along an axis; the limit is {1}");
   frit_region_t *comparator = frit_build_comparator(step, 0, count, step->operands);
-  frit_nodes_t nodes = {0};
-  frit_values_flatten(step->job, count, step->operands, &nodes);
+  frit_nodes_t nodes = frit_values_nodes(step->job, count, step->operands);
   for (int i = 0; i < nodes.count; i++)
     nodes.items[i] = frit_build_move_axis(graph, frit_step_conform(step, nodes.items[i], shape),
                                           axis, shape.rank - 1);
@@ -55,8 +52,7 @@ void frit_import_top_k(frit_step_t *step) {
                             "cannot number {0} elements with an i32; the limit is {1}");
   frit_region_t *comparator = frit_region_create(graph, step->importer->region);
   for (int i = 0; i < 4; i++)
-    frit_region_parameter(graph, comparator, i < 2 ? values->dtype : FRIT_I32,
-                          frit_shape(graph, 0, NULL));
+    frit_region_parameter(graph, comparator, i < 2 ? values->dtype : FRIT_I32, RANK_0);
   bool largest = frit_step_integer_or(step, "largest", 1);
   frit_node_t *lesser = frit_build_order_key(graph, comparator->parameters.items[largest]);
   frit_node_t *is_before =
@@ -73,9 +69,7 @@ void frit_import_approx_top_k(frit_step_t *step) {
   int count = step->op->result_count;
   FRIT_EXPECT(step, step->count == 2 * count + step->variant,
               "expected an input and an initial value for each result");
-  frit_step_t config = frit_step_record(step, frit_step_attribute(step, "mhlo.backend_config")
-                                                  ? "mhlo.backend_config"
-                                                  : "backend_config");
+  frit_step_t config = frit_step_config(step);
   frit_shape_t shape = step->operands[0].node->shape;
   int axis = signed_axis(&config, "reduction_dim", shape.rank);
   const frit_mlir_type_t *type = frit_step_type(step, 0);

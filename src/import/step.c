@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "import/build.h"
 #include "import/rules.h"
 
 frit_location_t frit_step_place(const frit_step_t *step) {
@@ -41,12 +40,8 @@ frit_dtype_t frit_step_dtype(const frit_step_t *step, int result) {
 
 frit_shape_t frit_step_shape(const frit_step_t *step, int result) {
   const frit_mlir_type_t *type = frit_step_type(step, result);
-  frit_index_t dims[FRIT_MLIR_MAX_RANK];
-  for (int axis = 0; axis < type->rank; axis++) {
-    FRIT_EXPECT(step, type->dims[axis] != FRIT_MLIR_DYNAMIC, "the result's shape must be static");
-    dims[axis] = frit_index_constant(step->graph, type->dims[axis]);
-  }
-  return frit_shape(step->graph, type->rank, dims);
+  FRIT_EXPECT(step, frit_mlir_is_static(type), "the result's shape must be static");
+  return frit_import_shape(step->graph, type, NULL);
 }
 
 const frit_rule_t *frit_step_rule(const frit_step_t *step, const char *name) {
@@ -87,12 +82,11 @@ static frit_value_t stand_in(frit_step_t *step, const frit_mlir_type_t *type) {
   }
   if (type->kind > FRIT_MLIR_SCALAR) return value;
   frit_index_t dims[FRIT_MLIR_MAX_RANK];
-  frit_index_t unknown =
-      step->importer->facts.count ? frit_index_symbol(graph, 0, 0) : frit_index_constant(graph, 1);
+  frit_index_t unknown = step->importer->facts.count ? frit_index_symbol(graph, 0, 0) : SIZE(1);
   for (int axis = 0; axis < type->rank; axis++)
-    dims[axis] = type->dims[axis] < 0 ? unknown : frit_index_constant(graph, type->dims[axis]);
-  frit_dtype_t part = frit_import_part_dtype(type->dtype);
-  value.node = frit_graph_splat(graph, part, frit_shape(graph, type->rank, dims), 0);
+    dims[axis] = type->dims[axis] < 0 ? unknown : SIZE(type->dims[axis]);
+  frit_dtype_t part = frit_mlir_part_dtype(type->dtype);
+  value.node = SPLAT(part, frit_shape(graph, type->rank, dims), 0);
   if (!step->importer->is_scalar) value.node = frit_graph_barrier(graph, value.node);
   if (part != type->dtype) value.imaginary = value.node;
   return value;
@@ -114,13 +108,6 @@ void frit_step_refuse(frit_step_t *step, const char *what) {
     step->results[i] = stand_in(step, step->op->results[i]->type);
 }
 
-static bool has_word(const char *words, const char *word) {
-  size_t length = strlen(word);
-  for (const char *at = words; at && length && (at = strstr(at, word)); at++)
-    if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' ')) return true;
-  return false;
-}
-
 static void check_count(const frit_step_t *step, const frit_rule_t *rule, const char *noun,
                         int expected, int actual) {
   if (expected == FRIT_RULE_SOME) return;
@@ -136,7 +123,8 @@ static void check_attributes(const frit_step_t *step, const frit_rule_t *rule) {
   for (int i = 0; i < attributes->count; i++) {
     const char *name = attributes->items[i].name;
     bool is_foreign = strchr(name, '.') || name[0] == '_';
-    FRIT_EXPECT(step, is_foreign || has_word(rule->attributes, name), "unknown attribute %s", name);
+    FRIT_EXPECT(step, is_foreign || frit_mlir_is_among(name, rule->attributes),
+                "unknown attribute %s", name);
   }
 }
 
@@ -146,7 +134,7 @@ static void broadcast_operands(frit_step_t *step) {
   int rank = 0;
   for (int i = 0; i < step->count; i++) rank = FRIT_MAX(rank, step->operands[i].node->shape.rank);
   frit_index_t dims[FRIT_GRAPH_MAX_RANK];
-  for (int axis = 0; axis < rank; axis++) dims[axis] = frit_index_constant(graph, 1);
+  for (int axis = 0; axis < rank; axis++) dims[axis] = SIZE(1);
   frit_axes_t *axes = FRIT_NEW(step->job, frit_axes_t, step->count);
   for (int i = 0; i < step->count; i++) {
     frit_shape_t shape = step->operands[i].node->shape;
@@ -214,8 +202,7 @@ static void import_imaginary_parts(frit_step_t *step, const frit_rule_t *rule) {
   part.operands = FRIT_COPY(step->job, frit_value_t, step->operands, step->count);
   for (int i = 0; i < step->count; i++) {
     frit_value_t *value = &part.operands[i];
-    if (frit_dtype_is_float(value->node->dtype))
-      frit_step_same_dtype(step, frit_value_dtype(*complex), frit_value_dtype(*value));
+    if (frit_dtype_is_float(value->node->dtype)) frit_step_same_elements(step, *complex, *value);
     if (value->imaginary) value->node = value->imaginary;
   }
   rule->import(&part);
@@ -319,8 +306,8 @@ static frit_step_t run_region(frit_step_t *step, frit_frame_t *frame,
   const frit_mlir_op_t *last = region->op_count ? region->ops[region->op_count - 1] : NULL;
   const char *ending = last ? strrchr(last->name, '.') : NULL;
   FRIT_EXPECT(step,
-              ending && (has_word(".return .yield .condition", ending) ||
-                         (has_word("cf.br cf.cond_br cf.switch", last->name) &&
+              ending && (frit_mlir_is_among(ending, ".return .yield .condition") ||
+                         (frit_mlir_is_among(last->name, "cf.br cf.cond_br cf.switch") &&
                           !strcmp(step->name, "cf.blocks"))),
               "its body does not end with a return");
   frit_step_t inner = *step;

@@ -3,6 +3,7 @@
 #define FRIT_IMPORT_STEP_H
 
 #include "import/import.h"
+#include "mlir/tree.h"
 
 enum { FRIT_IMPORT_MAX_DEPTH = 128 };  // of calls and regions within one another
 
@@ -116,6 +117,8 @@ frit_shape_t frit_step_shape(const frit_step_t *step, int result);
 const frit_mlir_attribute_t *frit_step_attribute(const frit_step_t *step, const char *name);
 // A copy of the step whose attributes are the items of one of its dictionaries.
 frit_step_t frit_step_record(const frit_step_t *step, const char *name);
+// The same for a custom call's backend_config.
+frit_step_t frit_step_config(const frit_step_t *step);
 int64_t frit_step_integer(const frit_step_t *step, const char *name);
 int64_t frit_step_integer_or(const frit_step_t *step, const char *name, int64_t fallback);
 double frit_step_real_or(const frit_step_t *step, const char *name, double fallback);
@@ -145,15 +148,26 @@ static inline bool frit_axes_has(const frit_axes_t *axes, int axis) {
 // values.c
 
 frit_dtype_t frit_value_dtype(frit_value_t value);
-// The type of a complex type's parts; any other type is its own.
-frit_dtype_t frit_import_part_dtype(frit_dtype_t dtype);
+// With these sizes, by axis, where the type has none.
+frit_shape_t frit_import_shape(frit_graph_t *graph, const frit_mlir_type_t *type,
+                               const frit_index_t *dynamic);
+frit_value_t frit_value_zeros(frit_graph_t *graph, frit_dtype_t dtype, frit_shape_t shape);
+// Adds a parameter for each part of `like`.
+frit_value_t frit_value_parameter(frit_graph_t *graph, frit_region_t *region, frit_value_t like,
+                                  frit_shape_t shape);
 // Between a tensor and one node, in which a complex tensor has one more axis, for its parts.
 frit_node_t *frit_value_pack(frit_graph_t *graph, frit_value_t value);
 frit_port_t frit_value_port(frit_graph_t *graph, frit_value_t value);
 frit_value_t frit_value_unpack(frit_graph_t *graph, frit_node_t *node, bool is_complex);
 frit_value_t frit_value_convert(frit_graph_t *graph, frit_value_t value, frit_dtype_t dtype);
+frit_node_t *frit_value_imaginary(frit_graph_t *graph, frit_value_t a);  // zeros if it is real
 frit_value_t frit_value_conjugate(frit_graph_t *graph, frit_value_t value);
-// Appends the nodes of values to a list, and builds values like them from such a list.
+frit_value_t frit_value_select(frit_graph_t *graph, frit_node_t *condition, frit_value_t a,
+                               frit_value_t b);
+frit_value_t frit_value_reshape(frit_graph_t *graph, frit_value_t value, frit_shape_t shape);
+frit_value_t frit_value_join(frit_graph_t *graph, frit_value_t a, frit_value_t b, int axis);
+// These list the nodes of values, append them to a list, and build values like them from a list.
+frit_nodes_t frit_values_nodes(frit_job_t *job, int count, const frit_value_t *values);
 void frit_values_flatten(frit_job_t *job, int count, const frit_value_t *values,
                          frit_nodes_t *nodes);
 frit_value_t *frit_values_rebuild(frit_job_t *job, int count, const frit_value_t *like,
@@ -164,12 +178,14 @@ frit_value_t frit_step_declare(frit_step_t *step, frit_value_t value, const frit
 // The node in a shape that is required to equal its own.
 frit_node_t *frit_step_conform(frit_step_t *step, frit_node_t *node, frit_shape_t shape);
 frit_value_t frit_step_conform_value(frit_step_t *step, frit_value_t value, frit_shape_t shape);
+void frit_step_conform_nodes(frit_step_t *step, frit_nodes_t nodes, frit_nodes_t like);
 // Likewise, but a rank-0 node is repeated.
 frit_node_t *frit_step_spread(frit_step_t *step, frit_node_t *node, frit_shape_t shape);
 // The element of a tensor that must have only one, at rank 0.
 frit_node_t *frit_step_single(frit_step_t *step, frit_node_t *node);
 frit_value_t frit_value_spread(frit_step_t *step, frit_value_t value, frit_shape_t shape);
 void frit_step_same_dtype(const frit_step_t *step, frit_dtype_t a, frit_dtype_t b);
+void frit_step_same_elements(const frit_step_t *step, frit_value_t a, frit_value_t b);
 
 // sizes.c
 
@@ -185,6 +201,9 @@ void frit_step_require_equal(frit_step_t *step, frit_index_t a, frit_index_t b,
                              const char *message);
 void frit_step_require_at_most(frit_step_t *step, frit_index_t a, frit_index_t b,
                                const char *message);
+// These return the size, in the second case raised to 1, so that it can divide. `noun` names it.
+frit_index_t frit_step_nonnegative(frit_step_t *step, frit_index_t size, const char *noun);
+frit_index_t frit_step_positive(frit_step_t *step, frit_index_t size, const char *noun);
 // Leaves checks that neither a dynamic shape's dimensions nor their product can overflow.
 void frit_step_require_bounded(frit_step_t *step, frit_shape_t shape);
 

@@ -5,8 +5,6 @@
 #ifndef FRIT_IMPORT_STRUCTURED_H
 #define FRIT_IMPORT_STRUCTURED_H
 
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 // structured_arith.c
@@ -45,8 +43,6 @@ frit_import_op_t frit_import_arith, frit_import_arith_cast, frit_import_arith_co
 
 // structured_tensor.c
 
-frit_value_t frit_value_select(frit_graph_t *graph, frit_node_t *condition, frit_value_t a,
-                               frit_value_t b);
 // The nearest position to `at` from which `span` elements lie within `size`.
 frit_index_t frit_index_within(frit_graph_t *graph, frit_index_t at, frit_index_t span,
                                frit_index_t size);
@@ -96,9 +92,6 @@ frit_value_t *frit_step_run_lanes(frit_step_t *step, frit_shape_t shape, const f
 // Gives the step its results. Its last operands are their initial values. A NULL body is its
 // region.
 void frit_space_run(frit_step_t *step, frit_space_t *space, frit_space_body_t *body);
-// Reduces the last axes by an op, from its identity.
-frit_node_t *frit_build_reduce(frit_graph_t *graph, frit_op_t op, frit_node_t *terms,
-                               int axis_count);
 
 // structured_linalg.c
 frit_import_op_t frit_import_generic, frit_import_loop_index, frit_import_named,

@@ -62,7 +62,7 @@ static frit_node_t *apply_real(frit_graph_t *graph, int op, frit_node_t *const *
     case FRIT_ARITH_CEIL_DIV:
       return divide_rounding(graph, op == FRIT_ARITH_CEIL_DIV, a, b);
     case FRIT_ARITH_COPYSIGN:
-      return frit_real_copysign(graph, CONVERT(a, frit_build_sum_dtype(a->dtype)),
+      return frit_real_copysign(graph, frit_build_widen(graph, a),
                                 CONVERT(b, frit_build_sum_dtype(a->dtype)));
     case FRIT_ARITH_CTZ:
       return UNARY(POPCOUNT, AND(NOT(a), SUB(a, INTEGER(a, 1))));
@@ -150,6 +150,20 @@ void frit_import_arith_extended(frit_step_t *step) {
   step->results[0].node = CONVERT(low, dtype);
 }
 
+// The predicates of floats. Those from UEQ on hold for NaN, and are the negations of the others.
+enum { NEVER, OEQ, OGT, OGE, OLT, OLE, ONE, ORD, UEQ, UNE = 13 };
+
+static frit_node_t *compare(frit_graph_t *graph, int predicate, frit_node_t *a, frit_node_t *b) {
+  static const int negations[] = {ONE, OLE, OLT, OGE, OGT, OEQ, ORD, NEVER};
+  if (predicate == UNE) return NE(a, b);
+  if (predicate >= UEQ) return NOT(compare(graph, negations[predicate - UEQ], a, b));
+  if (predicate == NEVER) return SPLAT(FRIT_I1, a->shape, 0);
+  if (predicate == OEQ) return EQ(a, b);
+  if (predicate == OGT || predicate == OLT) return predicate == OLT ? LT(a, b) : LT(b, a);
+  if (predicate == OGE || predicate == OLE) return predicate == OLE ? LE(a, b) : LE(b, a);
+  return predicate == ONE ? OR(LT(a, b), LT(b, a)) : AND(EQ(a, a), EQ(b, b));
+}
+
 // The variant is FRIT_OP_EQ or FRIT_OP_NE for an op that has no predicate.
 void frit_import_arith_compare(frit_step_t *step) {
   static const char *const predicates[][17] = {
@@ -171,40 +185,8 @@ void frit_import_arith_compare(frit_step_t *step) {
               "unknown predicate");
   frit_node_t *x[3];
   read_operands(graph, 2, operands, number >= 6, x);
-  frit_node_t *a = x[0], *b = x[1], **result = &step->results[0].node;
-  // As one of the first eight of the floats' predicates, of which the others are the negations.
-  static const int as_float[] = {1, 13, 4, 5, 2, 3, 4, 5, 2, 3},
-                   negated[] = {6, 5, 4, 3, 2, 1, 7, 0};
-  if (!is_float) number = as_float[number];
-  switch (number < 8 ? number : number == 13 ? -1 : negated[number - 8]) {
-    case -1:
-      *result = NE(a, b);
-      return;
-    case 0:
-      *result = frit_graph_splat(graph, FRIT_I1, a->shape, 0);
-      break;
-    case 1:
-      *result = EQ(a, b);
-      break;
-    case 2:
-      *result = LT(b, a);
-      break;
-    case 3:
-      *result = LE(b, a);
-      break;
-    case 4:
-      *result = LT(a, b);
-      break;
-    case 5:
-      *result = LE(a, b);
-      break;
-    case 6:
-      *result = OR(LT(a, b), LT(b, a));
-      break;
-    default:
-      *result = AND(EQ(a, a), EQ(b, b));
-  }
-  if (number >= 8) *result = NOT(*result);
+  static const int as_float[] = {OEQ, UNE, OLT, OLE, OGT, OGE, OLT, OLE, OGT, OGE};
+  step->results[0].node = compare(graph, is_float ? (int)number : as_float[number], x[0], x[1]);
 }
 
 void frit_import_complex_constant(frit_step_t *step) {
@@ -212,7 +194,7 @@ void frit_import_complex_constant(frit_step_t *step) {
   FRIT_EXPECT(step, parts && parts->kind == FRIT_MLIR_ARRAY && parts->count == 2,
               "value must have a real and an imaginary part");
   frit_graph_t *graph = step->graph;
-  frit_node_t like = {.dtype = frit_import_part_dtype(frit_step_dtype(step, 0))};
+  frit_node_t like = {.dtype = frit_mlir_part_dtype(frit_step_dtype(step, 0))};
   step->results[0] =
       (frit_value_t){REAL(&like, parts->items[0].real), REAL(&like, parts->items[1].real)};
 }
@@ -252,7 +234,7 @@ frit_index_t frit_affine_evaluate(frit_step_t *step, const frit_mlir_attribute_t
     if (term->length > FRIT_AFFINE_MULTIPLY) {
       FRIT_EXPECT(step, b->high > 0 && !b->variables,
                   "a divisor must be positive, and the same at each point");
-      b = frit_index_max(graph, b, SIZE(1));
+      b = INDEX_MAX(b, SIZE(1));
     }
     *top = operators[term->length - FRIT_AFFINE_ADD](graph, *top, b);
   }
@@ -271,6 +253,6 @@ void frit_import_affine(frit_step_t *step) {
   for (int i = 1; i < map->count; i++)
     result = (step->variant == FRIT_OP_MIN ? frit_index_min : frit_index_max)(
         graph, result, frit_affine_evaluate(step, &map->items[i], variables));
-  step->results[0].node = frit_graph_index(
-      graph, FRIT_I64, step->count ? step->operands->node->shape : (frit_shape_t){0}, result);
+  step->results[0].node =
+      frit_graph_index(graph, FRIT_I64, step->count ? step->operands->node->shape : RANK_0, result);
 }

@@ -35,16 +35,14 @@ void frit_import_for(frit_step_t *step) {
   for (int i = 0; i < 3; i++)
     bounds[i] = frit_index_data(graph, uniform(step, step->operands[i], false));
   FRIT_EXPECT(step, bounds[2]->high > 0, "the step must be positive");
-  frit_index_t stride = frit_index_max(graph, bounds[2], SIZE(1));
-  frit_index_t turns =
-      frit_index_div_up(graph, frit_index_sub(graph, bounds[1], bounds[0]), stride);
+  frit_index_t stride = INDEX_MAX(bounds[2], SIZE(1));
+  frit_index_t turns = INDEX_DIV_UP(INDEX_SUB(bounds[1], bounds[0]), stride);
   frit_value_t *values = step->results = step->operands + 3;
   declare_results(step, values);
   frit_repeat_t loop = {turns};
   frit_index_t turn = frit_repeat_begin(step, &loop, count, values);
-  values[-1].node =
-      frit_graph_index(graph, values[-1].node->dtype, (frit_shape_t){0},
-                       frit_index_add(graph, bounds[0], frit_index_mul(graph, turn, stride)));
+  values[-1].node = frit_graph_index(graph, values[-1].node->dtype, RANK_0,
+                                     INDEX_ADD(bounds[0], INDEX_MUL(turn, stride)));
   memcpy(values, frit_step_run(step, step->op->regions, count + 1, values - 1, count),
          (size_t)count * sizeof *values);
   declare_results(step, values);
@@ -69,9 +67,7 @@ static frit_nodes_t run_test(frit_step_t *step, const frit_value_t *arguments) {
   forget(step->frame, step->op->regions);
   uniform(step, *values, true);
   declare_results(step, step->results = values + 1);
-  frit_nodes_t nodes = {0};
-  frit_values_flatten(step->job, 1 + step->op->result_count, values, &nodes);
-  return nodes;
+  return frit_values_nodes(step->job, 1 + step->op->result_count, values);
 }
 
 static frit_region_t *region_like(frit_graph_t *graph, frit_region_t *parent, frit_nodes_t like) {
@@ -99,8 +95,7 @@ void frit_import_scf_while(frit_step_t *step) {
       frit_values_rebuild(step->job, count, step->results, body->parameters.items + 1);
   frit_nodes_t next =
       run_test(step, frit_step_run(step, &step->op->regions[1], count, values, step->count));
-  for (int i = 0; i < next.count; i++)
-    next.items[i] = frit_step_conform(step, next.items[i], initial.items[i]->shape);
+  frit_step_conform_nodes(step, next, initial);
   frit_region_finish(step->graph, body, next.count, next.items);
   step->importer->region = body->parent;
   step->results =
@@ -111,7 +106,7 @@ void frit_import_scf_while(frit_step_t *step) {
 static frit_node_t *find_case(frit_step_t *step, frit_node_t *value, const char *name, int count) {
   frit_graph_t *graph = step->graph;
   frit_index_t *cases = frit_step_list_or(step, name, count, 0);
-  frit_node_t *position = frit_graph_splat(graph, FRIT_I32, value->shape, (uint64_t)count);
+  frit_node_t *position = SPLAT(FRIT_I32, value->shape, (uint64_t)count);
   for (int i = count - 1; i >= 0; i--)
     position = SELECT(EQ(value, INTEGER(value, cases[i]->number)), INTEGER(position, i), position);
   return position;
@@ -184,8 +179,7 @@ static void assign(flow_t *flow, const frit_mlir_value_t *name, frit_value_t val
   frit_step_t *step = flow->step;
   frit_graph_t *graph = step->graph;
   value = frit_step_declare(step, value, name->type, "a value that a branch passes");
-  frit_nodes_t nodes = {0};
-  frit_values_flatten(step->job, 1, &value, &nodes);
+  frit_nodes_t nodes = frit_values_nodes(step->job, 1, &value);
   if (!find_slot(flow, name)) {
     slot_t slot = {flow->current.count, value};
     *frit_table_place(step->job, &flow->slots, &name->number, sizeof name->number) =
@@ -296,7 +290,7 @@ void frit_import_blocks(frit_step_t *step) {
   for (int i = 0; i < count; i++)
     find_uses(step, &step->op->regions[i], &step->op->regions[i], &users);
   flow_t flow = {step};
-  FRIT_PUSH(job, flow.current, frit_graph_splat(graph, FRIT_I32, (frit_shape_t){0}, 0));
+  FRIT_PUSH(job, flow.current, SPLAT(FRIT_I32, RANK_0, 0));
   frit_region_t *body = flow.body = region_like(graph, step->importer->region, flow.current);
   run_block(&flow, step->op->regions, &users);
   frit_nodes_t initial = flow.current, operands = {0}, *ends = FRIT_NEW(job, frit_nodes_t, count);

@@ -4,13 +4,6 @@
 
 #include "import/structured.h"
 
-static frit_value_t add_parameter(frit_graph_t *graph, frit_region_t *region, frit_value_t like) {
-  frit_value_t value = {frit_region_parameter(graph, region, like.node->dtype, (frit_shape_t){0})};
-  if (like.imaginary)
-    value.imaginary = frit_region_parameter(graph, region, like.node->dtype, (frit_shape_t){0});
-  return value;
-}
-
 // The value of the step's region, which takes two scalars.
 static frit_value_t run_pair(frit_step_t *step, frit_value_t a, frit_value_t b,
                              frit_dtype_t dtype) {
@@ -37,7 +30,7 @@ static frit_place_t place_slices(frit_step_t *step, frit_value_t slices, frit_va
   frit_domain_t domain = frit_domain_of(graph, slices.node->shape);
   int batch = domain.rank - (shape.rank - axes.count);
   bool has_depth = indices->shape.rank > batch;
-  frit_step_same_dtype(step, frit_value_dtype(slices), frit_value_dtype(whole));
+  frit_step_same_elements(step, slices, whole);
   FRIT_EXPECT(step,
               batch >= 0 && axes.mask + 1 == UINT64_C(1) << axes.count &&
                   (has_depth || axes.count == 1) && frit_arithmetic_is_integer(indices->dtype),
@@ -59,14 +52,13 @@ static frit_place_t place_slices(frit_step_t *step, frit_value_t slices, frit_va
     frit_index_t size = shape.dims[axes.items[axis]];
     frit_index_t at = frit_index_data(graph, frit_place_view(graph, &row, &domain, indices, NULL));
     // Either way it is first brought near the range, where arithmetic cannot wrap.
-    at = clamps ? frit_index_within(graph, at, SIZE(1), size)
-                : frit_index_min(graph, frit_index_max(graph, at, SIZE(-1)), size);
+    at = clamps ? frit_index_within(graph, at, SIZE(1), size) : INDEX_CLAMP(at, SIZE(-1), size);
     frit_place_spaced(graph, &place, axes.items[axis], at, size, SIZE(1));
   }
   if (step->count < 4) return place;
   frit_node_t *mask = frit_step_conform(step, step->operands[2].node, (frit_shape_t){batch, dims});
   mask = frit_place_view(graph, &row, &domain, CONVERT(CONVERT(mask, FRIT_I1), FRIT_I32), NULL);
-  place.guards[place.guard_count++] = frit_index_affine(graph, frit_index_data(graph, mask), 1, -1);
+  place.guards[place.guard_count++] = LAST(frit_index_data(graph, mask));
   return place;
 }
 
@@ -78,8 +70,8 @@ void frit_import_ext_gather(frit_step_t *step) {
   frit_domain_t domain = frit_domain_of(graph, output.node->shape);
   step->results[0] = frit_value_view(graph, &place, &domain, source);
   if (step->count < 4) return;
-  frit_node_t *is_read = frit_place_view(
-      graph, &place, &domain, frit_graph_splat(graph, FRIT_I1, source.node->shape, 1), NULL);
+  frit_node_t *is_read =
+      frit_place_view(graph, &place, &domain, SPLAT(FRIT_I1, source.node->shape, 1), NULL);
   step->results[0] = frit_value_select(graph, is_read, step->results[0], output);
 }
 
@@ -90,8 +82,8 @@ void frit_import_ext_scatter(frit_step_t *step) {
   frit_place_t place = place_slices(step, updates, whole, false);
   frit_domain_t domain = frit_domain_of(graph, updates.node->shape);
   frit_region_t *combiner = frit_region_create(graph, step->importer->region);
-  frit_value_t old = add_parameter(graph, combiner, whole),
-               update = add_parameter(graph, combiner, whole);
+  frit_value_t old = frit_value_parameter(graph, combiner, whole, RANK_0);
+  frit_value_t update = frit_value_parameter(graph, combiner, whole, RANK_0);
   frit_value_t next = run_pair(step, update, old, frit_value_dtype(whole));
   int count = whole.imaginary ? 2 : 1;
   frit_region_finish(graph, combiner, count, (frit_node_t *[]){next.node, next.imaginary});
@@ -140,7 +132,8 @@ void frit_import_ext_top_k(frit_step_t *step) {
     if (step->variant)
       inputs[i] = frit_graph_join(graph, 2, (frit_node_t *[]){output, inputs[i]}, axis);
     inputs[i] = frit_build_move_axis(graph, inputs[i], axis, last);
-    for (int side = 0; side < 2; side++) add_parameter(graph, comparator, (frit_value_t){output});
+    for (int side = 0; side < 2; side++)
+      frit_value_parameter(graph, comparator, (frit_value_t){output}, RANK_0);
   }
   frit_node_t **sides = comparator->parameters.items;
   frit_node_t *is_before =
@@ -155,9 +148,9 @@ void frit_import_ext_top_k(frit_step_t *step) {
 void frit_import_ext_scan(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   frit_node_t *x = step->operands[0].node;
-  frit_shape_t shape = x->shape, scalar = {0};
+  frit_shape_t shape = x->shape;
   int axis = frit_step_axis(step, "dimension", shape.rank);
-  frit_index_t length = shape.dims[axis], last = frit_index_affine(graph, length, 1, -1);
+  frit_index_t length = shape.dims[axis], last = LAST(length);
   frit_step_require_at_most(step, SIZE(1), length, "the axis must not be empty");
   if (!frit_step_integer(step, "inclusive")) {
     frit_node_t *first = frit_step_conform(step, step->operands[2].node,
@@ -169,20 +162,21 @@ void frit_import_ext_scan(frit_step_t *step) {
         graph, 2, (frit_node_t *[]){first, frit_graph_slice(graph, x, axis, SIZE(0), last)}, axis);
   }
   frit_region_t *pair = frit_region_create(graph, step->importer->region);
-  frit_value_t a = add_parameter(graph, pair, (frit_value_t){x}), b = add_parameter(graph, pair, a);
+  frit_value_t a = frit_value_parameter(graph, pair, (frit_value_t){x}, RANK_0);
+  frit_value_t b = frit_value_parameter(graph, pair, a, RANK_0);
   frit_node_t *next = run_pair(step, a, b, x->dtype).node;
   frit_region_finish(graph, pair, 1, &next);
   FRIT_SUPPORT(step, pair->form, "its body may apply only elementwise ops to its arguments");
   frit_op_t op = FRIT_OP_ADD;
   bool has_identity = frit_region_is_op(pair, &op);
-  frit_node_t *inputs[] = {x, frit_graph_splat(graph, FRIT_I1, x->shape, 1)};
-  frit_node_t *initial[] = {
-      frit_graph_splat(graph, x->dtype, scalar, frit_op_identity(op, x->dtype)),
-      frit_graph_splat(graph, FRIT_I1, scalar, 0)};
+  frit_node_t *inputs[] = {x, SPLAT(FRIT_I1, x->shape, 1)};
+  frit_node_t *initial[] = {SPLAT(x->dtype, RANK_0, frit_op_identity(op, x->dtype)),
+                            SPLAT(FRIT_I1, RANK_0, 0)};
   frit_region_t *combiner = pair;
   if (!has_identity) {  // a second value says whether the first element has passed
     combiner = frit_region_create(graph, step->importer->region);
-    for (int i = 0; i < 4; i++) add_parameter(graph, combiner, (frit_value_t){inputs[i % 2]});
+    for (int i = 0; i < 4; i++)
+      frit_value_parameter(graph, combiner, (frit_value_t){inputs[i % 2]}, RANK_0);
     frit_node_t **values = combiner->parameters.items;
     frit_region_apply(graph, pair, (frit_node_t *[]){values[0], values[2]}, &next);
     frit_region_finish(graph, combiner, 2,
@@ -210,7 +204,7 @@ void frit_import_ext_fft(frit_step_t *step) {
       CONVERT(frit_step_conform(step, step->operands[step->count - 1].node, shape), x.node->dtype);
   int last = shape.rank - 1;
   frit_index_t half = SIZE(INT64_C(1) << (stage->number - 1)), whole = SIZE(2 * half->number);
-  frit_step_require_at_most(step, frit_index_mod(graph, shape.dims[last], whole), SIZE(0),
+  frit_step_require_at_most(step, INDEX_MOD(shape.dims[last], whole), SIZE(0),
                             "the stage leaves {0} elements over");
   frit_shape_t turns = frit_shape(graph, 1, &half);
   frit_node_t *angle = frit_build_iota(graph, FRIT_F64, turns, 0), *parts[2];
@@ -221,18 +215,17 @@ void frit_import_ext_fft(frit_step_t *step) {
                                         : UNARY(COS, angle),
                        x.node->dtype);
   frit_domain_t domain = frit_domain_of(graph, shape);
-  frit_place_t place = frit_place_of(&domain),
-               turn = {{frit_index_mod(graph, place.at[last], half)}};
-  frit_index_t offset = frit_index_mod(graph, place.at[last], whole);
-  place.at[last] = frit_index_add(graph, frit_index_sub(graph, place.at[last], offset), turn.at[0]);
+  frit_place_t place = frit_place_of(&domain), turn = {{INDEX_MOD(place.at[last], half)}};
+  frit_index_t offset = INDEX_MOD(place.at[last], whole);
+  place.at[last] = INDEX_ADD(INDEX_SUB(place.at[last], offset), turn.at[0]);
   frit_value_t pair[] = {frit_value_view(graph, &place, &domain, x), {0}};
-  place.at[last] = frit_index_add(graph, place.at[last], half);
+  place.at[last] = INDEX_ADD(place.at[last], half);
   pair[1] = frit_build_map(
       graph, FRIT_OP_MUL,
       (frit_value_t[]){frit_value_view(graph, &place, &domain, x),
                        frit_value_view(graph, &turn, &domain, (frit_value_t){parts[0], parts[1]})});
-  frit_node_t *is_second = CONVERT(
-      frit_graph_index(graph, FRIT_I32, shape, frit_index_div(graph, offset, half)), FRIT_I1);
+  frit_node_t *is_second =
+      CONVERT(frit_graph_index(graph, FRIT_I32, shape, INDEX_DIV(offset, half)), FRIT_I1);
   x = frit_value_select(graph, is_second, frit_build_map(graph, FRIT_OP_SUB, pair),
                         frit_build_map(graph, FRIT_OP_ADD, pair));
   step->results[0].node = x.node;
@@ -254,7 +247,7 @@ void frit_import_arg_compare(frit_step_t *step) {
   int axis = frit_step_axis(step, "dimension", shape.rank);
   frit_index_t position = frit_index_variable(graph, axis, shape.dims[axis]);
   if (step->op->operands[step->count - 1]->type->kind == FRIT_MLIR_SCALAR) {
-    position = frit_index_add(graph, position, frit_step_index(step, step->count - 1));
+    position = INDEX_ADD(position, frit_step_index(step, step->count - 1));
     step->count--;
   }
   expect_inputs(step, 1, 2);
@@ -265,7 +258,7 @@ void frit_import_arg_compare(frit_step_t *step) {
   step->count = 4;
   frit_space_t *space = frit_space_create(step, shape.rank);
   for (int i = 0; i < 2; i++) {
-    frit_step_same_dtype(step, frit_value_dtype(operands[i]), frit_value_dtype(operands[2 + i]));
+    frit_step_same_elements(step, operands[i], operands[2 + i]);
     for (int own = axis; own < space->operands[2 + i].rank; own++)
       space->operands[2 + i].axes[own].loop++;
   }
@@ -278,7 +271,6 @@ typedef struct {
   frit_space_t *space;
   frit_dtype_t dtype;  // to compute in
   double unit;  // of the scores that the region sees, and of the maximum: IREE's are to base 2
-
 } attention_t;
 
 static void expect_entered(const attention_t *attention, frit_axes_t loops) {

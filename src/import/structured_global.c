@@ -16,16 +16,11 @@ void frit_import_globals(frit_step_t *step, const frit_mlir_region_t *module) {
   frit_importer_t *importer = step->importer;
   importer->globals = (frit_table_t){0};
   for (int i = 0; i < module->op_count; i++) {
-    if (!strstr(module->ops[i]->name, ".global")) continue;
+    const frit_mlir_op_t *op = module->ops[i];
+    if (!strstr(op->name, ".global")) continue;
     global_t *global = FRIT_NEW(step->job, global_t, 1);
     frit_step_t *own = &global->step;
-    *own = (frit_step_t){importer,
-                         step->job,
-                         step->graph,
-                         NULL,
-                         module->ops[i],
-                         module->ops[i]->name,
-                         &module->ops[i]->attributes};
+    *own = (frit_step_t){importer, step->job, step->graph, NULL, op, op->name, &op->attributes};
     const frit_mlir_attribute_t *type = frit_step_attribute(own, "type");
     global->initial =
         frit_step_attribute(own, frit_step_attribute(own, "value") ? "value" : "initial_value");
@@ -49,15 +44,8 @@ void frit_import_globals(frit_step_t *step, const frit_mlir_region_t *module) {
 }
 
 static frit_value_t zeros_of(frit_step_t *step, const frit_mlir_type_t *type) {
-  frit_graph_t *graph = step->graph;
-  frit_index_t dims[FRIT_MLIR_MAX_RANK];
-  for (int axis = 0; axis < type->rank; axis++) {
-    FRIT_SUPPORT(step, type->dims[axis] != FRIT_MLIR_DYNAMIC, "its shape must be static");
-    dims[axis] = SIZE(type->dims[axis]);
-  }
-  frit_node_t *zeros = frit_graph_splat(graph, frit_import_part_dtype(type->dtype),
-                                        frit_shape(graph, type->rank, dims), 0);
-  return frit_value_convert(graph, (frit_value_t){zeros}, type->dtype);
+  FRIT_SUPPORT(step, frit_mlir_is_static(type), "its shape must be static");
+  return frit_value_zeros(step->graph, type->dtype, frit_import_shape(step->graph, type, NULL));
 }
 
 frit_value_t frit_build_parameter(frit_step_t *step, const char *name,

@@ -76,7 +76,7 @@ void frit_import_named(frit_step_t *step) {
       operands[i] = frit_arith_cast(graph, operands[i],
                                     frit_dtype_integer(frit_dtype_size(dtype), false), true);
   frit_space_t *space = frit_space_create(step, 0);
-  const char *layout = frit_step_rule(step, step->name)->layouts;
+  const char *layout = step->rule->layouts;
   int loops[128] = {0};  // by letter, counted from 1
   if (!frit_step_attribute(step, "indexing_maps")) {
     FRIT_EXPECT(step, layout, "the attribute indexing_maps is missing");
@@ -97,7 +97,7 @@ static frit_value_t *apply(frit_step_t *step, frit_value_t *elements) {
     return elements;
   }
   FRIT_EXPECT(step, elements->node->dtype == FRIT_I1, "the condition must have elements of i1");
-  frit_step_same_dtype(step, frit_value_dtype(elements[1]), frit_value_dtype(elements[2]));
+  frit_step_same_elements(step, elements[1], elements[2]);
   *elements = frit_value_select(step->graph, elements->node, elements[1], elements[2]);
   return elements;
 }
@@ -117,8 +117,7 @@ void frit_import_elementwise(frit_step_t *step) {
   }
   if (step->variant == FRIT_OP_CONVERT) cast_inputs(step);
   for (int i = 1; step->variant != FRIT_OP_SELECT && i < step->count; i++)
-    frit_step_same_dtype(step, frit_value_dtype(step->operands[0]),
-                         frit_value_dtype(step->operands[i]));
+    frit_step_same_elements(step, step->operands[0], step->operands[i]);
   frit_space_t *space = frit_space_create(step, step->operands[step->count - 1].node->shape.rank);
   frit_space_run(step, space, step->variant == FRIT_OP_CONVERT ? copy : apply);
 }
@@ -151,10 +150,8 @@ void frit_import_softmax(frit_step_t *step) {
   int last = x->shape.rank - 1, axis = frit_step_axis(step, "dimension", last + 1);
   frit_dtype_t dtype = x->dtype;
   x = frit_build_move_axis(graph, CONVERT(x, frit_build_sum_dtype(dtype)), axis, last);
-  frit_domain_t domain = frit_domain_of(graph, x->shape);
-  frit_place_t row = frit_place_of(&domain);
-  x = UNARY(EXP, SUB(x, frit_place_view(graph, &row, &domain,
-                                        frit_build_reduce(graph, FRIT_OP_MAX, x, 1), NULL)));
-  x = DIV(x, frit_place_view(graph, &row, &domain, frit_build_sum(graph, x, 1), NULL));
+  frit_node_t *most = frit_build_reduce(graph, FRIT_OP_MAX, x, 1);
+  x = UNARY(EXP, SUB(x, frit_build_extend(graph, most, x->shape)));
+  x = DIV(x, frit_build_extend(graph, frit_build_sum(graph, x, 1), x->shape));
   step->results[0].node = frit_build_move_axis(graph, CONVERT(x, dtype), last, axis);
 }

@@ -31,7 +31,7 @@ enum { INT = BOOL | INTEGER, U = FRIT_ARITH_UNSIGNED };
   {"iree_linalg_ext." name, import, variant, MANY, results, kinds, SEGMENTS attributes, regions}
 
 // name, importer, variant, operands, results, traits, attributes, regions
-static const frit_rule_t rules[] = {
+const frit_rule_t frit_structured_rules[] = {
   BINARY_OP("arith.addi", OP_ADD, INT), BINARY_OP("arith.addf", OP_ADD, FLOAT),
   BINARY_OP("arith.subi", OP_SUB, INT), BINARY_OP("arith.subf", OP_SUB, FLOAT),
   BINARY_OP("arith.muli", OP_MUL, INT), BINARY_OP("arith.mulf", OP_MUL_ROUNDED, FLOAT),
@@ -54,7 +54,7 @@ static const frit_rule_t rules[] = {
   SCALAR("arith.bitcast", frit_import_bitcast, 0, 1, 0),
   {"arith.cmpi", frit_import_arith_compare, 0, 2, 1, INT | ALIKE | LANES, "predicate"},
   {"arith.cmpf", frit_import_arith_compare, 0, 2, 1, FLOAT | ALIKE | LANES, "predicate fastmath"},
-  {"arith.select", frit_import_select, 0, 3, 1, FRIT_RULE_BOOL | PARTWISE | LANES},
+  {"arith.select", frit_import_select, 0, 3, 1, BOOL | PARTWISE | LANES},
   {"arith.scaling_extf", frit_import_arith_mixed, FRIT_OP_MUL, 2, 1, FLOAT | LANES, FLAGS},
   {"arith.scaling_truncf", frit_import_arith_mixed, FRIT_OP_DIV, 2, 1, FLOAT | LANES, FLAGS},
   {"arith.addui_extended", frit_import_arith_extended, FRIT_OP_ADD | U, 2, 2, SIGNED | ALIKE | LANES},
@@ -112,8 +112,8 @@ static const frit_rule_t rules[] = {
   {"tensor.pad", frit_import_tensor_pad, 0, MANY, 1, 0, SEGMENTS "static_low static_high nofold", 1},
   {"tensor.expand_shape", frit_import_regroup, 0, MANY, 1, 0, "reassociation static_output_shape"},
   {"tensor.collapse_shape", frit_import_regroup, 1, 1, 1, 0, "reassociation"},
-  {"tensor.reshape", frit_import_reshape, FRIT_VARIANT_DYNAMIC, 2, 1, PARTWISE},
-  {"tensor.concat", frit_import_concatenate, 1, MANY, 1, PARTWISE, "dim"},
+  {"tensor.reshape", frit_import_reshape, DYNAMIC, 2, 1, PARTWISE},
+  {"tensor.concat", frit_import_concatenate, 0, MANY, 1, PARTWISE, "dim"},
 
   {"linalg.generic", frit_import_generic, 0, MANY, MANY, 0, SEGMENTS "indexing_maps iterator_types doc library_call", 1},
   {"linalg.map", frit_import_generic, 0, MANY, 1, 0, NULL, 1},
@@ -188,7 +188,7 @@ static const frit_rule_t rules[] = {
   {"scf.index_switch", frit_import_switch, 1, 1, MANY, ANY, "cases", MANY},
   {"scf.execute_region", frit_import_group, 0, 0, MANY, ANY, "no_inline", 1},
   {"cf.blocks", frit_import_blocks, 0, 0, MANY, ANY, NULL, MANY},
-  {"cf.assert", frit_import_assert, 0, 1, 0, FRIT_RULE_BOOL | LANES, "msg"},
+  {"cf.assert", frit_import_assert, 0, 1, 0, BOOL | LANES, "msg"},
 
   {"util.global.load", frit_import_load, 0, 0, 1, 0, "global is_immutable"},
   {"util.global.store", frit_import_store, 0, 1, 0, 0, "global"},
@@ -203,10 +203,6 @@ static const frit_rule_t rules[] = {
   {"flow.tensor.clone", frit_import_recast, 1, MANY, 1},
   {"flow.tensor.tie_shape", frit_import_recast, 1, MANY, 1},
   {"builtin.unrealized_conversion_cast", frit_import_bitcast, 0, 1, 1, LANES},
+  {NULL},
 };
 // clang-format on
-
-const frit_rule_t *frit_structured_rules(int *out_count) {
-  *out_count = FRIT_COUNT_OF(rules);
-  return rules;
-}

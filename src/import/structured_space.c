@@ -50,8 +50,8 @@ static frit_index_t locate(frit_step_t *step, frit_subscript_t axis,
   frit_graph_t *graph = step->graph;
   if (axis.formula) return frit_affine_evaluate(step, axis.formula, variables);
   if (!axis.stride) return variables[axis.loop];
-  return frit_index_add(graph, frit_index_mul(graph, variables[axis.loop], axis.stride),
-                        frit_index_mul(graph, variables[axis.window], axis.dilation));
+  return INDEX_ADD(INDEX_MUL(variables[axis.loop], axis.stride),
+                   INDEX_MUL(variables[axis.window], axis.dilation));
 }
 
 // Checks a formula at the two corners of the space where, if it is linear, it is least and
@@ -64,15 +64,14 @@ static void check_corners(frit_step_t *step, const frit_space_t *space, frit_sub
   for (int loop = 0; loop < space->loop_count; loop++) {
     frit_index_t extent = space->extents[loop], before = locate(step, axis, most);
     most[loop] = SIZE(1);
-    bool falls = frit_index_sub(graph, locate(step, axis, most), before)->high < 0;
+    bool falls = INDEX_SUB(locate(step, axis, most), before)->high < 0;
     most[loop] = SIZE(0);
-    (falls ? least : most)[loop] = frit_index_affine(graph, extent, 1, -1);
-    has_points = frit_index_min(graph, has_points, extent);
+    (falls ? least : most)[loop] = LAST(extent);
+    has_points = INDEX_MIN(has_points, extent);
   }
-  frit_index_t needed = frit_index_affine(graph, locate(step, axis, most), 1, 1);
-  frit_step_require_at_most(step, frit_index_mul(graph, needed, has_points), size, TOO_SHORT);
-  frit_step_require_at_most(step, SIZE(0),
-                            frit_index_mul(graph, locate(step, axis, least), has_points),
+  frit_index_t needed = INDEX_AFFINE(locate(step, axis, most), 1, 1);
+  frit_step_require_at_most(step, INDEX_MUL(needed, has_points), size, TOO_SHORT);
+  frit_step_require_at_most(step, SIZE(0), INDEX_MUL(locate(step, axis, least), has_points),
                             "the loops reach the position {1}");
 }
 
@@ -94,7 +93,7 @@ void frit_space_measure(frit_step_t *step, frit_space_t *space) {
   bool is_empty = false;
   for (int loop = 0; loop < space->loop_count; loop++) {
     FRIT_EXPECT(step, space->extents[loop], "no operand gives the extent of loop %d", loop);
-    last[loop] = frit_index_affine(graph, space->extents[loop], 1, -1);
+    last[loop] = LAST(space->extents[loop]);
     is_empty |= frit_index_equals(space->extents[loop], 0);
   }
   for (int i = 0; !is_empty && i < step->count; i++) {
@@ -104,8 +103,8 @@ void frit_space_measure(frit_step_t *step, frit_space_t *space) {
       if (subscript.formula)
         check_corners(step, space, subscript, size);
       else if (subscript.stride)
-        frit_step_require_at_most(
-            step, frit_index_affine(graph, locate(step, subscript, last), 1, 1), size, TOO_SHORT);
+        frit_step_require_at_most(step, INDEX_AFFINE(locate(step, subscript, last), 1, 1), size,
+                                  TOO_SHORT);
     }
   }
 }
@@ -132,7 +131,7 @@ frit_shape_t frit_space_enter(frit_graph_t *graph, frit_space_t *space, frit_axe
   for (int i = 0; i < loops.count; i++)
     space->variables[loops.items[i]] =
         frit_domain_add(graph, &space->domain, space->extents[loops.items[i]]);
-  return frit_domain_shape(graph, &space->domain, loops.count);
+  return frit_domain_shape(graph, &space->domain);
 }
 
 // A formula is checked only at two corners, so guards keep the others in range.
@@ -164,7 +163,7 @@ frit_value_t *frit_step_run_lanes(frit_step_t *step, frit_shape_t shape, const f
   importer->is_reached = frit_graph_splat(step->graph, FRIT_I1, shape, 1);
   frit_value_t *results = frit_step_run(step, step->op->regions, count, arguments, result_count);
   importer->is_scalar = false;
-  importer->lanes = (frit_shape_t){0};
+  importer->lanes = RANK_0;
   importer->space = NULL;
   importer->is_reached = NULL;
   for (int i = 0; i < result_count; i++) {
@@ -172,21 +171,6 @@ frit_value_t *frit_step_run_lanes(frit_step_t *step, frit_shape_t shape, const f
     results[i] = frit_value_spread(step, results[i], shape);
   }
   return results;
-}
-
-static frit_node_t *reduce_from(frit_graph_t *graph, frit_op_t op, frit_node_t *terms,
-                                frit_node_t *initial) {
-  return *frit_graph_reduce(graph, 1, &terms, &initial, terms->shape.rank - initial->shape.rank,
-                            frit_region_combiner(graph, op, terms->dtype));
-}
-
-frit_node_t *frit_build_reduce(frit_graph_t *graph, frit_op_t op, frit_node_t *terms,
-                               int axis_count) {
-  frit_shape_t shape = frit_shape(graph, terms->shape.rank - axis_count, terms->shape.dims);
-  return axis_count ? reduce_from(graph, op, terms,
-                                  frit_graph_splat(graph, terms->dtype, shape,
-                                                   frit_op_identity(op, terms->dtype)))
-                    : terms;
 }
 
 // arith.mulf is not fused with an add, except in a reduction.
@@ -198,8 +182,9 @@ static frit_op_t loose_op(const frit_node_t *map) {
 static frit_node_t *reduce_sum(frit_graph_t *graph, frit_node_t *terms, frit_node_t *initial) {
   frit_dtype_t dtype = terms->dtype, wide = frit_build_sum_dtype(dtype);
   if (terms->kind != FRIT_NODE_MAP || loose_op(terms) != FRIT_OP_MUL)
-    return CONVERT(reduce_from(graph, FRIT_OP_ADD, CONVERT(terms, wide), CONVERT(initial, wide)),
-                   dtype);
+    return CONVERT(
+        frit_build_reduce_from(graph, FRIT_OP_ADD, CONVERT(terms, wide), CONVERT(initial, wide)),
+        dtype);
   terms = BINARY(MUL, CONVERT(terms->operands[0], wide), CONVERT(terms->operands[1], wide));
   frit_node_t *sum = frit_build_sum(graph, terms, terms->shape.rank - initial->shape.rank);
   return CONVERT(initial == INTEGER(initial, 0) ? sum : ADD(sum, CONVERT(initial, wide)), dtype);
@@ -213,7 +198,7 @@ static frit_node_t *reduce_freely(frit_graph_t *graph, frit_node_t *state, frit_
   frit_node_t *a = next->operands[0], *b = next->operands[1], *terms = a == state ? b : a;
   if ((a == state || b == state) && terms->region != state->region)
     return next->op == FRIT_OP_ADD ? reduce_sum(graph, terms, initial)
-                                   : reduce_from(graph, loose_op(next), terms, initial);
+                                   : frit_build_reduce_from(graph, loose_op(next), terms, initial);
   // The maximum or minimum that passes over NaN.
   if (a->kind != FRIT_NODE_MAP || a->op != FRIT_OP_SELECT || !frit_dtype_is_float(a->dtype))
     return NULL;
@@ -224,8 +209,7 @@ static frit_node_t *reduce_freely(frit_graph_t *graph, frit_node_t *state, frit_
     return NULL;
   int count = terms->shape.rank - initial->shape.rank;
   frit_node_t *is_nan = NE(terms, terms);
-  frit_node_t *worst =
-      frit_graph_splat(graph, a->dtype, a->shape, frit_op_identity(next->op, a->dtype));
+  frit_node_t *worst = SPLAT(a->dtype, a->shape, frit_op_identity(next->op, a->dtype));
   frit_node_t *best = frit_build_reduce(graph, next->op, SELECT(is_nan, worst, terms), count);
   return SELECT(AND(NE(initial, initial), frit_build_reduce(graph, FRIT_OP_AND, is_nan, count)),
                 initial,
@@ -281,7 +265,7 @@ static frit_region_t *build_combiner(state_t *state, frit_nodes_t *out_inputs) {
       inputs.items[slot] = input;
       continue;
     }
-    frit_node_t *unused = frit_graph_splat(graph, input->dtype, initial->items[0]->shape, 0);
+    frit_node_t *unused = SPLAT(input->dtype, initial->items[0]->shape, 0);
     FRIT_PUSH(job, inputs, input);
     FRIT_PUSH(job, *initial, unused);
   }
@@ -289,7 +273,7 @@ static frit_region_t *build_combiner(state_t *state, frit_nodes_t *out_inputs) {
   for (int i = 0; i < 2 * inputs.count; i++) {
     int slot = i % inputs.count;
     frit_node_t *parameter =
-        frit_region_parameter(graph, combiner, initial->items[slot]->dtype, (frit_shape_t){0});
+        frit_region_parameter(graph, combiner, initial->items[slot]->dtype, RANK_0);
     if (i < count) *scalar_of(state, state->region->parameters.items[i]) = parameter;
     if (i == slot) continue;
     if (inputs.items[slot])
@@ -392,14 +376,8 @@ void frit_space_run(frit_step_t *step, frit_space_t *space, frit_space_body_t *b
   frit_shape_t shape = frit_space_enter(graph, space, loops);
   frit_value_t *elements = FRIT_COPY(step->job, frit_value_t, step->operands, step->count);
   for (int i = 0; i < step->count; i++) {
-    frit_value_t *element = &elements[i];
-    if (!is_shared[i]) {
-      *element = frit_space_read(step, space, &space->operands[i], *element);
-      continue;
-    }
-    element->node = frit_region_parameter(graph, state.region, element->node->dtype, shape);
-    if (element->imaginary)
-      element->imaginary = frit_region_parameter(graph, state.region, element->node->dtype, shape);
+    elements[i] = is_shared[i] ? frit_value_parameter(graph, state.region, elements[i], shape)
+                               : frit_space_read(step, space, &space->operands[i], elements[i]);
   }
   if (shared_count) importer->region = importer->accumulating = state.region;
   // The body of linalg.map may leave out the output.
@@ -409,8 +387,7 @@ void frit_space_run(frit_step_t *step, frit_space_t *space, frit_space_body_t *b
   importer->region = state.region->parent;
   importer->accumulating = NULL;
   for (int i = 0; i < count; i++) {
-    frit_step_same_dtype(step, frit_value_dtype(step->operands[first + i]),
-                         frit_value_dtype(next[i]));
+    frit_step_same_elements(step, step->operands[first + i], next[i]);
     if (is_shared[first + i]) frit_values_flatten(step->job, 1, &next[i], &state.next);
   }
   frit_node_t **final = shared_count ? combine(&state, space, leader) : NULL;

@@ -4,27 +4,14 @@
 
 #include "import/structured.h"
 
-frit_value_t frit_value_select(frit_graph_t *graph, frit_node_t *condition, frit_value_t a,
-                               frit_value_t b) {
-  return (frit_value_t){SELECT(condition, a.node, b.node),
-                        a.imaginary ? SELECT(condition, a.imaginary, b.imaginary) : NULL};
-}
-
 frit_index_t frit_index_within(frit_graph_t *graph, frit_index_t at, frit_index_t span,
                                frit_index_t size) {
-  return frit_index_max(graph, frit_index_min(graph, at, frit_index_sub(graph, size, span)),
-                        SIZE(0));
+  return INDEX_MAX(INDEX_MIN(at, INDEX_SUB(size, span)), SIZE(0));
 }
 
 static frit_index_t size_operand(frit_step_t *step, int operand) {
   frit_step_index(step, operand);
   return *frit_step_sizes(step, step->operands[operand].node, 1);
-}
-
-static frit_index_t checked_size(frit_step_t *step, frit_index_t size) {
-  frit_step_require_at_most(step, frit_index_constant(step->graph, 0), size,
-                            "the size {1} is negative");
-  return size;
 }
 
 // A list in which the operands from `*next` on fill the gaps. Sizes cannot hold data.
@@ -57,7 +44,7 @@ static frit_shape_t given_shape(frit_step_t *step, int first) {
   frit_index_t dims[FRIT_MLIR_MAX_RANK];
   for (int axis = 0; axis < type->rank; axis++)
     dims[axis] = type->dims[axis] == FRIT_MLIR_DYNAMIC
-                     ? checked_size(step, size_operand(step, first++))
+                     ? frit_step_nonnegative(step, size_operand(step, first++), "size")
                      : frit_index_constant(step->graph, type->dims[axis]);
   expect_operands(step, first);
   return frit_shape(step->graph, type->rank, dims);
@@ -66,10 +53,8 @@ static frit_shape_t given_shape(frit_step_t *step, int first) {
 // The variant says whether an operand gives the elements, which are otherwise zeros.
 void frit_import_empty(frit_step_t *step) {
   frit_shape_t shape = given_shape(step, step->variant);
-  frit_dtype_t dtype = frit_step_dtype(step, 0);
-  frit_value_t zeros = {frit_graph_splat(step->graph, frit_import_part_dtype(dtype), shape, 0)};
   step->results[0] = step->variant ? frit_value_spread(step, step->operands[0], shape)
-                                   : frit_value_convert(step->graph, zeros, dtype);
+                                   : frit_value_zeros(step->graph, frit_step_dtype(step, 0), shape);
 }
 
 // The region's value at each position of a shape.
@@ -86,8 +71,7 @@ void frit_import_generate(frit_step_t *step) {
 
 void frit_import_from_elements(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
-  frit_shape_t shape = frit_step_shape(step, 0),
-               one = frit_shape(graph, 1, (frit_index_t[]){SIZE(1)});
+  frit_shape_t shape = frit_step_shape(step, 0), one = VECTOR(SIZE(1));
   FRIT_EXPECT(step, frit_index_equals(frit_shape_elements(graph, shape), step->count),
               "expected an operand for each element");
   frit_node_t **pieces = FRIT_NEW(step->job, frit_node_t *, step->count);
@@ -95,7 +79,7 @@ void frit_import_from_elements(frit_step_t *step) {
     pieces[i] = frit_step_spread(step, step->operands[i].node, one);
   step->results[0].node =
       step->count ? frit_graph_reshape(graph, frit_graph_join(graph, step->count, pieces, 0), shape)
-                  : frit_graph_splat(graph, frit_step_dtype(step, 0), shape, 0);
+                  : SPLAT(frit_step_dtype(step, 0), shape, 0);
 }
 
 // Without an axis, the rank.
@@ -110,7 +94,7 @@ void frit_import_dim(frit_step_t *step) {
                 (long long)axis->number);
     size = shape.dims[axis->number];
   }
-  step->results[0].node = frit_graph_index(graph, FRIT_I64, (frit_shape_t){0}, size);
+  step->results[0].node = frit_graph_index(graph, FRIT_I64, RANK_0, size);
 }
 
 // Reads at a place or, if the variant is 1, writes the first operand there.
@@ -120,8 +104,8 @@ static void transfer(frit_step_t *step, const frit_place_t *place, const frit_do
     step->results[0] = frit_value_view(step->graph, place, domain, operands[0]);
     return;
   }
-  frit_step_same_dtype(step, frit_value_dtype(operands[0]), frit_value_dtype(operands[1]));
-  frit_shape_t shape = frit_domain_shape(step->graph, domain, domain->rank);
+  frit_step_same_elements(step, operands[0], operands[1]);
+  frit_shape_t shape = frit_domain_shape(step->graph, domain);
   step->results[0] = frit_value_overwrite(step->graph, place, domain, operands[1],
                                           frit_step_conform_value(step, operands[0], shape));
 }
@@ -136,7 +120,7 @@ void frit_import_extract(frit_step_t *step) {
   for (int axis = 0; axis < shape.rank; axis++) {
     place.at[axis] =
         frit_index_within(graph, frit_step_index(step, first + axis), SIZE(1), shape.dims[axis]);
-    place.guards[place.guard_count++] = frit_index_affine(graph, shape.dims[axis], 1, -1);
+    place.guards[place.guard_count++] = LAST(shape.dims[axis]);
   }
   frit_domain_t domain =
       frit_domain_of(graph, shape.rank ? step->operands[first].node->shape : shape);
@@ -151,8 +135,8 @@ static frit_index_t checked_offset(frit_step_t *step, frit_index_t offset, frit_
   frit_step_require_at_most(step, span, size, message);
   if (offset->has_data || step->importer->region != graph->root)
     return frit_index_within(graph, offset, span, size);
-  frit_step_require_at_most(step, SIZE(0), offset, "the offset {1} is negative");
-  frit_step_require_at_most(step, frit_index_add(graph, offset, span), size, message);
+  frit_step_nonnegative(step, offset, "offset");
+  frit_step_require_at_most(step, INDEX_ADD(offset, span), size, message);
   return offset;
 }
 
@@ -171,20 +155,18 @@ void frit_import_tensor_slice(frit_step_t *step) {
   frit_domain_t domain = {0}, all = frit_domain_of(graph, shape);
   frit_place_t place = {0}, inverse = {0};
   for (int axis = 0; axis < shape.rank; axis++) {
-    frit_index_t size = checked_size(step, sizes[axis]), stride = strides[axis];
-    frit_step_require_at_most(step, SIZE(1), stride, "the stride {1} is not positive");
-    stride = frit_index_max(graph, stride, SIZE(1));
+    frit_index_t size = frit_step_nonnegative(step, sizes[axis], "size");
+    frit_index_t stride = frit_step_positive(step, strides[axis], "stride");
     frit_index_t offset = place.at[axis] =
         checked_offset(step, offsets[axis], frit_build_span(graph, size, stride), shape.dims[axis]);
-    frit_place_spaced(graph, &inverse, domain.rank,
-                      frit_index_sub(graph, all.variables[axis], offset), size, stride);
+    frit_place_spaced(graph, &inverse, domain.rank, INDEX_SUB(all.variables[axis], offset), size,
+                      stride);
     // The slice may leave out axes of size 1.
     if (frit_step_attribute(step, "static_sizes")->items[axis].integer == 1 &&
         (domain.rank >= part->rank || part->dims[domain.rank] != 1) &&
         shape.rank - axis > part->rank - domain.rank)
       continue;
-    place.at[axis] = frit_index_add(
-        graph, offset, frit_index_mul(graph, frit_domain_add(graph, &domain, size), stride));
+    place.at[axis] = INDEX_ADD(offset, INDEX_MUL(frit_domain_add(graph, &domain, size), stride));
   }
   if (!step->variant || whole.imaginary || whole.node->kind != FRIT_NODE_CONSTANT ||
       whole.node->elements) {
@@ -196,7 +178,7 @@ void frit_import_tensor_slice(frit_step_t *step) {
   step->results[0].node = frit_place_view(
       graph, &inverse, &all,
       frit_step_conform(step, step->operands[0].node, (frit_shape_t){domain.rank, domain.dims}),
-      frit_graph_splat(graph, whole.node->dtype, (frit_shape_t){0}, whole.node->scalar));
+      SPLAT(whole.node->dtype, RANK_0, whole.node->scalar));
 }
 
 static frit_node_t *view_or(frit_graph_t *graph, const frit_place_t *place,
@@ -207,8 +189,8 @@ static frit_node_t *view_or(frit_graph_t *graph, const frit_place_t *place,
     rest = frit_place_view(graph, &corner, &(frit_domain_t){0}, rest, NULL);
     return frit_place_view(graph, place, domain, source, rest);
   }
-  frit_node_t *is_inside = frit_place_view(
-      graph, place, domain, frit_graph_splat(graph, FRIT_I1, source->shape, 1), NULL);
+  frit_node_t *is_inside =
+      frit_place_view(graph, place, domain, SPLAT(FRIT_I1, source->shape, 1), NULL);
   return SELECT(is_inside, frit_place_view(graph, place, domain, source, NULL), rest);
 }
 
@@ -223,14 +205,14 @@ void frit_import_tensor_pad(frit_step_t *step) {
   frit_domain_t domain = {0};
   frit_place_t place = {0};
   for (int axis = 0; axis < shape.rank; axis++) {
-    frit_index_t size =
-        frit_index_add(graph, frit_index_add(graph, low[axis], high[axis]), shape.dims[axis]);
-    frit_index_t position = frit_domain_add(graph, &domain, checked_size(step, size));
-    frit_place_spaced(graph, &place, axis, frit_index_sub(graph, position, low[axis]),
-                      shape.dims[axis], SIZE(1));
+    frit_index_t size = INDEX_ADD(INDEX_ADD(low[axis], high[axis]), shape.dims[axis]);
+    frit_index_t position =
+        frit_domain_add(graph, &domain, frit_step_nonnegative(step, size, "size"));
+    frit_place_spaced(graph, &place, axis, INDEX_SUB(position, low[axis]), shape.dims[axis],
+                      SIZE(1));
   }
-  frit_value_t rest = generate(step, frit_domain_shape(graph, &domain, domain.rank));
-  frit_step_same_dtype(step, frit_value_dtype(source), frit_value_dtype(rest));
+  frit_value_t rest = generate(step, frit_domain_shape(graph, &domain));
+  frit_step_same_elements(step, source, rest);
   step->results[0].node = view_or(graph, &place, &domain, source.node, rest.node);
   if (source.imaginary)
     step->results[0].imaginary = view_or(graph, &place, &domain, source.imaginary, rest.imaginary);
@@ -254,7 +236,8 @@ void frit_import_regroup(frit_step_t *step) {
   frit_domain_t domain = {0};
   frit_place_t place = {0};
   for (int axis = 0; axis < wide.rank; axis++) {
-    if (!step->variant) frit_domain_add(graph, &domain, checked_size(step, wide.dims[axis]));
+    if (!step->variant)
+      frit_domain_add(graph, &domain, frit_step_nonnegative(step, wide.dims[axis], "size"));
     if (!groups->count)
       frit_step_require_equal(step, wide.dims[axis], SIZE(1), "the size {0} must be 1");
     place.at[axis] = SIZE(0);
@@ -294,14 +277,12 @@ void frit_import_recast(frit_step_t *step) {
   frit_value_t *value = step->operands;
   frit_index_t dims[] = {frit_shape_elements(graph, shape), SIZE(to / from)};
   frit_step_require_equal(
-      step, frit_index_affine(graph, frit_shape_elements(graph, value->node->shape), from, 0),
-      frit_index_affine(graph, dims[0], to, 0), "the operand has {0} bits, but the result has {1}");
+      step, INDEX_AFFINE(frit_shape_elements(graph, value->node->shape), from, 0),
+      INDEX_AFFINE(dims[0], to, 0), "the operand has {0} bits, but the result has {1}");
   FRIT_SUPPORT(step, from == to || !value->imaginary, "complex numbers cannot be split or joined");
   if (to > from) value->node = frit_graph_reshape(graph, value->node, frit_shape(graph, 2, dims));
   frit_import_bitcast(step);
-  value = step->results;
-  value->node = frit_graph_reshape(graph, value->node, shape);
-  if (value->imaginary) value->imaginary = frit_graph_reshape(graph, value->imaginary, shape);
+  step->results[0] = frit_value_reshape(graph, step->results[0], shape);
 }
 
 // Cuts axes into tiles or, if the variant is 1, puts them together again.
@@ -321,8 +302,7 @@ void frit_import_pack(frit_step_t *step) {
   for (int i = 0; list && i < list->count; i++) next -= list->items[i].integer == FRIT_MLIR_GIVEN;
   FRIT_EXPECT(step, next == 2 || next == 3 - step->variant,
               "expected an operand for each dynamic tile");
-  frit_node_t *fill =
-      next == 3 ? frit_step_conform(step, step->operands[2].node, (frit_shape_t){0}) : NULL;
+  frit_node_t *fill = next == 3 ? frit_step_conform(step, step->operands[2].node, RANK_0) : NULL;
   if (fill) frit_step_same_dtype(step, fill->dtype, step->operands[0].node->dtype);
   frit_index_t *tiles = mixed_list(step, "static_inner_tiles", tiled.count, &next, true);
   frit_domain_t domain = frit_domain_of(graph, step->operands[1].node->shape);
@@ -332,21 +312,18 @@ void frit_import_pack(frit_step_t *step) {
     while (i < tiled.count && tiled.items[i] != axis) i++;
     frit_index_t tile = SIZE(1), offset = SIZE(0);
     if (i < tiled.count) {
-      frit_step_require_at_most(step, SIZE(1), tiles[i], "the tile {1} is not positive");
+      tile = frit_step_positive(step, tiles[i], "tile");
       frit_step_require_equal(step, tiles[i], packed.dims[plain.rank + i],
                               "a tile of {0} has an axis of {1}");
-      tile = frit_index_max(graph, tiles[i], SIZE(1));
       offset = domain.variables[plain.rank + i];
     }
-    frit_step_require_at_most(step, plain.dims[axis],
-                              frit_index_mul(graph, packed.dims[outer], tile),
+    frit_step_require_at_most(step, plain.dims[axis], INDEX_MUL(packed.dims[outer], tile),
                               "an axis of size {0} does not fit in tiles of {1} elements in all");
     if (step->variant) {
-      place.at[outer] = frit_index_div(graph, domain.variables[axis], tile);
-      if (i < tiled.count)
-        place.at[plain.rank + i] = frit_index_mod(graph, domain.variables[axis], tile);
+      place.at[outer] = INDEX_DIV(domain.variables[axis], tile);
+      if (i < tiled.count) place.at[plain.rank + i] = INDEX_MOD(domain.variables[axis], tile);
     } else {
-      offset = frit_index_add(graph, frit_index_mul(graph, domain.variables[outer], tile), offset);
+      offset = INDEX_ADD(INDEX_MUL(domain.variables[outer], tile), offset);
       frit_place_spaced(graph, &place, axis, offset, plain.dims[axis], SIZE(1));
     }
   }

@@ -2,7 +2,7 @@
 // words.
 #include "import/tosa.h"
 
-#include "mlir/tree.h"
+#include "import/table.h"
 
 frit_node_t *frit_tosa_operand(const frit_step_t *step, int operand, int rank) {
   frit_node_t *node = step->operands[operand].node;
@@ -12,44 +12,11 @@ frit_node_t *frit_tosa_operand(const frit_step_t *step, int operand, int rank) {
   return node;
 }
 
-// Imports the step as a StableHLO op with one attribute, or two if there is a second name.
-static void import_as(frit_step_t *step, frit_import_op_t *import, const char *name,
-                      frit_mlir_attribute_t value, const char *second_name,
-                      frit_mlir_attribute_t second) {
-  frit_mlir_attributes_t items = {0};
-  frit_mlir_add(step->job, &items, name, value);
-  if (second_name) frit_mlir_add(step->job, &items, second_name, second);
-  frit_mlir_attribute_t attributes = frit_mlir_dictionary(step->job, items);
-  frit_step_t other = *step;
-  other.attributes = &attributes;
-  other.variant = 0;
-  import(&other);
-}
-
-static void import_constant(frit_step_t *step) {
-  step->results[0] = frit_build_constant(step, "values");
-}
-
 static void import_dimension(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   frit_shape_t shape = step->operands[0].node->shape;
-  step->results[0].node =
-      frit_graph_index(graph, FRIT_I64, frit_shape(graph, 1, (frit_index_t[]){SIZE(1)}),
-                       shape.dims[frit_step_axis(step, "axis", shape.rank)]);
-}
-
-// The variant says that the operands are shapes, which have one axis.
-static void import_concatenate(frit_step_t *step) {
-  int axis = step->variant ? 0 : frit_step_axis(step, "axis", step->operands[0].node->shape.rank);
-  import_as(step, frit_import_concatenate, "dimension", frit_mlir_integer(axis), NULL,
-            (frit_mlir_attribute_t){0});
-}
-
-static void import_transpose(frit_step_t *step) {
-  frit_node_t *x = step->operands[0].node;
-  frit_axes_t order = frit_step_axes(step, "perms", x->shape.rank);
-  FRIT_EXPECT(step, order.count == x->shape.rank, "perms must have %d items", x->shape.rank);
-  step->results[0].node = order.count ? frit_graph_transpose(step->graph, x, order.items) : x;
+  step->results[0].node = frit_graph_index(graph, FRIT_I64, VECTOR(SIZE(1)),
+                                           shape.dims[frit_step_axis(step, "axis", shape.rank)]);
 }
 
 // One size may be -1, for whatever the others leave.
@@ -64,21 +31,16 @@ static void import_reshape(frit_step_t *step) {
       open = axis;
       continue;
     }
-    frit_step_require_at_most(step, SIZE(0), dims[axis], "the size {1} is negative");
-    others = frit_index_mul(graph, others, dims[axis]);
+    frit_step_nonnegative(step, dims[axis], "size");
+    others = INDEX_MUL(others, dims[axis]);
   }
-  if (open >= 0) dims[open] = frit_index_div(graph, count, frit_index_max(graph, others, SIZE(1)));
-  frit_shape_t shape = frit_shape(graph, rank, dims);
-  frit_step_require_equal(step, count, frit_shape_elements(graph, shape),
-                          "the operand has {0} elements, but the result has {1}");
-  step->results[0].node =
-      frit_shape_equals(x->shape, shape) ? x : frit_graph_reshape(graph, x, shape);
+  if (open >= 0) dims[open] = INDEX_DIV(count, INDEX_MAX(others, SIZE(1)));
+  step->results[0].node = frit_build_reshape(step, x, (frit_shape_t){rank, dims});
 }
 
 static void import_reverse(frit_step_t *step) {
-  frit_mlir_attribute_t axis = frit_mlir_integer(frit_step_integer(step, "axis"));
-  import_as(step, frit_import_reverse, "dimensions",
-            frit_mlir_array((frit_mlir_attributes_t){&axis, 1}), NULL, axis);
+  int axis = frit_step_axis(step, "axis", step->operands[0].node->shape.rank);
+  step->results[0] = frit_value_reverse(step->graph, step->operands[0], UINT64_C(1) << axis);
 }
 
 // A size of -1 reaches to the end.
@@ -88,10 +50,10 @@ static void import_slice(frit_step_t *step) {
   frit_index_t *starts = frit_step_sizes(step, step->operands[1].node, x->shape.rank);
   frit_index_t *sizes = frit_step_sizes(step, step->operands[2].node, x->shape.rank);
   for (int axis = 0; axis < x->shape.rank; axis++) {
-    frit_index_t rest = frit_index_sub(graph, x->shape.dims[axis], starts[axis]);
+    frit_index_t rest = INDEX_SUB(x->shape.dims[axis], starts[axis]);
     frit_index_t size = frit_index_equals(sizes[axis], -1) ? rest : sizes[axis];
-    frit_step_require_at_most(step, SIZE(0), starts[axis], "the start {1} is negative");
-    frit_step_require_at_most(step, SIZE(0), size, "the size {1} is negative");
+    frit_step_nonnegative(step, starts[axis], "start");
+    frit_step_nonnegative(step, size, "size");
     frit_step_require_at_most(step, size, rest, "the size is {0}, but {1} follow the start");
     x = frit_graph_slice(graph, x, axis, starts[axis], size);
   }
@@ -106,11 +68,10 @@ static void import_pad(frit_step_t *step) {
   frit_domain_t domain = {0};
   frit_place_t place = {0};
   for (int axis = 0; axis < x->shape.rank; axis++, pads += 2) {
-    frit_step_require_at_most(step, SIZE(0), frit_index_min(graph, pads[0], pads[1]),
-                              "the padding {1} is negative");
-    frit_index_t size = x->shape.dims[axis], added = frit_index_add(graph, pads[0], pads[1]);
-    frit_index_t position = frit_domain_add(graph, &domain, frit_index_add(graph, size, added));
-    frit_place_spaced(graph, &place, axis, frit_index_sub(graph, position, pads[0]), size, SIZE(1));
+    frit_step_nonnegative(step, INDEX_MIN(pads[0], pads[1]), "padding");
+    frit_index_t size = x->shape.dims[axis], added = INDEX_ADD(pads[0], pads[1]);
+    frit_index_t position = frit_domain_add(graph, &domain, INDEX_ADD(size, added));
+    frit_place_spaced(graph, &place, axis, INDEX_SUB(position, pads[0]), size, SIZE(1));
   }
   step->results[0].node = frit_place_view(graph, &place, &domain, x, fill);
 }
@@ -122,20 +83,18 @@ static void import_tile(frit_step_t *step) {
   frit_domain_t domain = {0};
   frit_place_t place = {0};
   for (int axis = 0; axis < x->shape.rank; axis++) {
-    frit_step_require_at_most(step, SIZE(0), multiples[axis], "the multiple {1} is negative");
+    frit_step_nonnegative(step, multiples[axis], "multiple");
     frit_index_t size = x->shape.dims[axis];
-    frit_index_t at = frit_domain_add(graph, &domain, frit_index_mul(graph, size, multiples[axis]));
-    place.at[axis] = frit_index_equals(multiples[axis], 1)
-                         ? at
-                         : frit_index_mod(graph, at, frit_index_max(graph, size, SIZE(1)));
+    frit_index_t at = frit_domain_add(graph, &domain, INDEX_MUL(size, multiples[axis]));
+    place.at[axis] =
+        frit_index_equals(multiples[axis], 1) ? at : INDEX_MOD(at, INDEX_MAX(size, SIZE(1)));
   }
   step->results[0].node = frit_place_view(graph, &place, &domain, x, NULL);
 }
 
 static void import_gather(frit_step_t *step) {
   for (int i = 0; i < 2; i++) frit_tosa_operand(step, i, 3 - i);
-  frit_mlir_attribute_t one = frit_mlir_integer(1);
-  import_as(step, frit_import_index_select, "dim", one, "batch_dims", one);
+  step->results[0].node = frit_build_index_select(step, 1, 1);
 }
 
 static void import_scatter(frit_step_t *step) {
@@ -158,18 +117,13 @@ static void import_scatter(frit_step_t *step) {
 // The inverse is not scaled, so it is the forward transform with the parts exchanged.
 static void import_fft(frit_step_t *step) {
   bool is_inverse = step->count == 2 && frit_step_integer(step, "inverse");
-  frit_mlir_attribute_t lengths[2];
-  for (int i = 0; i < 2; i++) {
-    frit_index_t length = frit_tosa_operand(step, 0, 3)->shape.dims[1 + i];
-    FRIT_SUPPORT(step, frit_index_is_constant(length), "the height and width must be static");
-    lengths[i] = frit_mlir_integer(length->number);
-  }
-  if (step->count == 2)
-    step->operands[0] =
-        (frit_value_t){step->operands[is_inverse].node, step->operands[!is_inverse].node};
-  import_as(step, frit_import_fft, "fft_type", frit_mlir_string(step->count == 2 ? "FFT" : "RFFT"),
-            "fft_length", frit_mlir_array((frit_mlir_attributes_t){lengths, 2}));
-  frit_value_t spectrum = step->results[0];
+  const frit_index_t *lengths = frit_tosa_operand(step, 0, 3)->shape.dims + 1;
+  FRIT_SUPPORT(step, frit_index_is_constant(lengths[0]) && frit_index_is_constant(lengths[1]),
+               "the height and width must be static");
+  frit_value_t signal = {step->operands[is_inverse].node};
+  if (step->count == 2) signal.imaginary = step->operands[!is_inverse].node;
+  frit_value_t spectrum =
+      frit_build_fft(step, signal, step->count == 2 ? FRIT_FFT : FRIT_RFFT, 2, lengths);
   step->results[is_inverse] = (frit_value_t){spectrum.node};
   step->results[!is_inverse] = (frit_value_t){spectrum.imaginary};
 }
@@ -193,89 +147,80 @@ static void import_if(frit_step_t *step) {
   frit_import_case(step);
 }
 
-enum {
-  BOOL = FRIT_RULE_BOOL | FRIT_RULE_STORED,
-  WHOLE = FRIT_RULE_SIGNED | FRIT_RULE_UNSIGNED | FRIT_RULE_STORED,
-  FLOAT = FRIT_RULE_FLOAT | FRIT_RULE_STORED,
-  NUMBER = WHOLE | FLOAT,
-  ALL = BOOL | NUMBER,
-  MANY = FRIT_RULE_MANY,
-};
+enum { ORDERED = INTEGER | FLOAT, ALL = BOOL | ORDERED };
 
 // clang-format off
-#define ONE(name, op, kinds) {"tosa." name, frit_import_map, FRIT_OP_##op, 1, 1, kinds}
-#define TWO(name, op, ...) {"tosa." name, frit_tosa_map, FRIT_OP_##op, 2, 1, __VA_ARGS__}
+#define OP(name, import, variant, operands, results, ...) \
+  {"tosa." name, import, variant, operands, results, STORED | __VA_ARGS__}
+#define ONE(name, op, kinds) OP(name, frit_import_map, FRIT_OP_##op, 1, 1, kinds)
+#define TWO(name, op, ...) OP(name, frit_tosa_map, FRIT_OP_##op, 2, 1, __VA_ARGS__)
 #define REDUCE(name, op, kinds, others) \
-  {"tosa.reduce_" name, frit_tosa_reduce, FRIT_OP_##op, 1, 1, kinds, "axis" others}
+  OP("reduce_" name, frit_tosa_reduce, FRIT_OP_##op, 1, 1, kinds, "axis" others)
 #define CONVOLUTION(name, id, others) \
-  {"tosa." name, frit_tosa_convolution, FRIT_TOSA_##id, 5, 1, NUMBER, "stride acc_type local_bound " others}
+  OP(name, frit_tosa_convolution, FRIT_TOSA_##id, 5, 1, ORDERED, "stride acc_type local_bound " others)
 
 // name, importer, variant, operands, results, traits, attributes, regions
-static const frit_rule_t rules[] = {
-  ONE("abs", ABS, NUMBER), ONE("bitwise_not", NOT, WHOLE), ONE("logical_not", NOT, BOOL),
-  ONE("clz", CLZ, WHOLE), ONE("ceil", CEIL, FLOAT), ONE("floor", FLOOR, FLOAT),
+const frit_rule_t frit_tosa_rules[] = {
+  ONE("abs", ABS, ORDERED), ONE("bitwise_not", NOT, INTEGER), ONE("logical_not", NOT, BOOL),
+  ONE("clz", CLZ, INTEGER), ONE("ceil", CEIL, FLOAT), ONE("floor", FLOOR, FLOAT),
   ONE("cos", COS, FLOAT), ONE("sin", SIN, FLOAT), ONE("exp", EXP, FLOAT), ONE("log", LOG, FLOAT),
   ONE("rsqrt", RSQRT, FLOAT), ONE("erf", ERF, FLOAT), ONE("sigmoid", LOGISTIC, FLOAT),
   ONE("tanh", TANH, FLOAT),
-  TWO("add", ADD, NUMBER), TWO("sub", SUB, NUMBER), TWO("intdiv", DIV, WHOLE), TWO("pow", POW, FLOAT),
-  TWO("maximum", MAX, NUMBER, "nan_mode"), TWO("minimum", MIN, NUMBER, "nan_mode"),
-  TWO("bitwise_and", AND, WHOLE), TWO("bitwise_or", OR, WHOLE), TWO("bitwise_xor", XOR, WHOLE),
+  TWO("add", ADD, ORDERED), TWO("sub", SUB, ORDERED), TWO("intdiv", DIV, INTEGER), TWO("pow", POW, FLOAT),
+  TWO("maximum", MAX, ORDERED, "nan_mode"), TWO("minimum", MIN, ORDERED, "nan_mode"),
+  TWO("bitwise_and", AND, INTEGER), TWO("bitwise_or", OR, INTEGER), TWO("bitwise_xor", XOR, INTEGER),
   TWO("logical_and", AND, BOOL), TWO("logical_or", OR, BOOL), TWO("logical_xor", XOR, BOOL),
-  TWO("logical_left_shift", SHL, WHOLE), TWO("logical_right_shift", SHR_LOGICAL, WHOLE),
-  {"tosa.arithmetic_right_shift", frit_tosa_shift, 0, 2, 1, WHOLE, "round"},
-  {"tosa.equal", frit_tosa_compare, FRIT_OP_EQ, 2, 1, ALL},
-  {"tosa.greater", frit_tosa_compare, FRIT_OP_LT, 2, 1, NUMBER},
-  {"tosa.greater_equal", frit_tosa_compare, FRIT_OP_LE, 2, 1, NUMBER},
-  {"tosa.select", frit_tosa_select, 0, 3, 1, BOOL},
-  {"tosa.reciprocal", frit_tosa_reciprocal, 0, 1, 1, FLOAT},
-  {"tosa.clamp", frit_tosa_clamp, 0, 1, 1, NUMBER, "min_val max_val nan_mode"},
-  {"tosa.mul", frit_tosa_multiply, 0, 3, 1, NUMBER},
-  {"tosa.negate", frit_tosa_negate, 0, 3, 1, NUMBER},
-  {"tosa.table", frit_tosa_table, 0, 2, 1, WHOLE},
-  {"tosa.cast", frit_tosa_cast, 0, 1, 1, ALL},
-  {"tosa.rescale", frit_tosa_rescale, 0, 5, 1, WHOLE,
-   "scale32 rounding_mode per_channel input_unsigned output_unsigned"},
-  {"tosa.apply_scale", frit_tosa_apply_scale, 0, 3, 1, WHOLE, "rounding_mode"},
+  TWO("logical_left_shift", SHL, INTEGER), TWO("logical_right_shift", SHR_LOGICAL, INTEGER),
+  OP("arithmetic_right_shift", frit_tosa_shift, 0, 2, 1, INTEGER, "round"),
+  OP("equal", frit_tosa_compare, FRIT_OP_EQ, 2, 1, ALL),
+  OP("greater", frit_tosa_compare, FRIT_OP_LT, 2, 1, ORDERED),
+  OP("greater_equal", frit_tosa_compare, FRIT_OP_LE, 2, 1, ORDERED),
+  OP("select", frit_tosa_select, 0, 3, 1, BOOL),
+  OP("reciprocal", frit_tosa_reciprocal, 0, 1, 1, FLOAT),
+  OP("clamp", frit_tosa_clamp, 0, 1, 1, ORDERED, "min_val max_val nan_mode"),
+  OP("mul", frit_tosa_multiply, 0, 3, 1, ORDERED),
+  OP("negate", frit_tosa_negate, 0, 3, 1, ORDERED),
+  OP("table", frit_tosa_table, 0, 2, 1, INTEGER),
+  OP("cast", frit_tosa_cast, 0, 1, 1, ALL),
+  OP("rescale", frit_tosa_rescale, 0, 5, 1, INTEGER,
+   "scale32 rounding_mode per_channel input_unsigned output_unsigned"),
+  OP("apply_scale", frit_tosa_apply_scale, 0, 3, 1, INTEGER, "rounding_mode"),
 
   CONVOLUTION("conv2d", CONV2D, "pad dilation"), CONVOLUTION("conv3d", CONV3D, "pad dilation"),
   CONVOLUTION("depthwise_conv2d", DEPTHWISE, "pad dilation"),
   CONVOLUTION("transpose_conv2d", TRANSPOSED, "out_pad"),
-  {"tosa.matmul", frit_tosa_matmul, 0, 4, 1, NUMBER},
-  {"tosa.avg_pool2d", frit_tosa_pool, FRIT_OP_ADD, 3, 1, NUMBER, "kernel stride pad acc_type"},
-  {"tosa.max_pool2d", frit_tosa_pool, FRIT_OP_MAX, 1, 1, NUMBER, "kernel stride pad nan_mode"},
+  OP("matmul", frit_tosa_matmul, 0, 4, 1, ORDERED),
+  OP("avg_pool2d", frit_tosa_pool, FRIT_OP_ADD, 3, 1, ORDERED, "kernel stride pad acc_type"),
+  OP("max_pool2d", frit_tosa_pool, FRIT_OP_MAX, 1, 1, ORDERED, "kernel stride pad nan_mode"),
   REDUCE("all", AND, BOOL, ""), REDUCE("any", OR, BOOL, ""),
-  REDUCE("sum", ADD, NUMBER, ""), REDUCE("product", MUL, NUMBER, ""),
-  REDUCE("max", MAX, NUMBER, " nan_mode"), REDUCE("min", MIN, NUMBER, " nan_mode"),
-  {"tosa.argmax", frit_tosa_argmax, 0, 1, 1, NUMBER, "axis nan_mode"},
-  {"tosa.resize", frit_tosa_resize, 0, 4, 1, NUMBER, "mode"},
-  {"tosa.fft2d", import_fft, 0, 2, 2, FLOAT | FRIT_RULE_ALIKE, "inverse local_bound"},
-  {"tosa.rfft2d", import_fft, 0, 1, 2, FLOAT, "local_bound"},
+  REDUCE("sum", ADD, ORDERED, ""), REDUCE("product", MUL, ORDERED, ""),
+  REDUCE("max", MAX, ORDERED, " nan_mode"), REDUCE("min", MIN, ORDERED, " nan_mode"),
+  OP("argmax", frit_tosa_argmax, 0, 1, 1, ORDERED, "axis nan_mode"),
+  OP("resize", frit_tosa_resize, 0, 4, 1, ORDERED, "mode"),
+  OP("fft2d", import_fft, 0, 2, 2, FLOAT | ALIKE, "inverse local_bound"),
+  OP("rfft2d", import_fft, 0, 1, 2, FLOAT, "local_bound"),
 
-  {"tosa.const", import_constant, 0, 0, 1, ALL, "values"},
-  {"tosa.identity", frit_import_identity, 0, 1, 1, ALL},
-  {"tosa.concat", import_concatenate, 0, MANY, 1, ALL, "axis"},
-  {"tosa.pad", import_pad, 0, 3, 1, ALL},
-  {"tosa.reshape", import_reshape, 0, 2, 1, ALL},
-  {"tosa.reverse", import_reverse, 0, 1, 1, ALL, "axis"},
-  {"tosa.slice", import_slice, 0, 3, 1, ALL},
-  {"tosa.tile", import_tile, 0, 2, 1, ALL},
-  {"tosa.transpose", import_transpose, 0, 1, 1, ALL, "perms"},
-  {"tosa.gather", import_gather, 0, 2, 1, ALL},
-  {"tosa.scatter", import_scatter, 0, 3, 1, ALL},
-  {"tosa.cond_if", import_if, FRIT_I1, MANY, MANY, FRIT_RULE_ANY_VALUE, NULL, 2},
-  {"tosa.while_loop", frit_import_while, FRIT_VARIANT_ANY_RANK, MANY, MANY, FRIT_RULE_ANY_VALUE, NULL, 2},
+  OP("const", frit_import_constant, 0, 0, 1, ALL, "values"),
+  OP("identity", frit_import_identity, 0, 1, 1, ALL),
+  OP("concat", frit_import_concatenate, 0, MANY, 1, ALL, "axis"),
+  OP("pad", import_pad, 0, 3, 1, ALL),
+  OP("reshape", import_reshape, 0, 2, 1, ALL),
+  OP("reverse", import_reverse, 0, 1, 1, ALL, "axis"),
+  OP("slice", import_slice, 0, 3, 1, ALL),
+  OP("tile", import_tile, 0, 2, 1, ALL),
+  OP("transpose", frit_import_transpose, 0, 1, 1, ALL, "perms"),
+  OP("gather", import_gather, 0, 2, 1, ALL),
+  OP("scatter", import_scatter, 0, 3, 1, ALL),
+  OP("cond_if", import_if, FRIT_I1, MANY, MANY, ANY, NULL, 2),
+  OP("while_loop", frit_import_while, FRIT_VARIANT_ANY_RANK, MANY, MANY, ANY, NULL, 2),
 
   // All but the first come from the draft of TOSA 1.1, and let sizes follow from other sizes.
-  {"tosa.const_shape", import_constant, 0, 0, 1, ALL, "values"},
-  {"tosa.dim", import_dimension, 0, 1, 1, ALL, "axis"},
-  {"tosa.concat_shape", import_concatenate, 1, MANY, 1, WHOLE},
-  TWO("add_shape", ADD, WHOLE), TWO("sub_shape", SUB, WHOLE), TWO("mul_shape", MUL, WHOLE),
-  TWO("div_floor_shape", DIV, WHOLE), TWO("mod_shape", REM, WHOLE),
-  TWO("max_shape", MAX, WHOLE), TWO("min_shape", MIN, WHOLE),
+  OP("const_shape", frit_import_constant, 0, 0, 1, ALL, "values"),
+  OP("dim", import_dimension, 0, 1, 1, ALL, "axis"),
+  OP("concat_shape", frit_import_concatenate, 0, MANY, 1, INTEGER),
+  TWO("add_shape", ADD, INTEGER), TWO("sub_shape", SUB, INTEGER), TWO("mul_shape", MUL, INTEGER),
+  TWO("div_floor_shape", DIV, INTEGER), TWO("mod_shape", REM, INTEGER),
+  TWO("max_shape", MAX, INTEGER), TWO("min_shape", MIN, INTEGER),
+  {NULL},
 };
 // clang-format on
-
-const frit_rule_t *frit_tosa_rules(int *out_count) {
-  *out_count = FRIT_COUNT_OF(rules);
-  return rules;
-}

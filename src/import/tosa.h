@@ -5,8 +5,6 @@
 #ifndef FRIT_IMPORT_TOSA_H
 #define FRIT_IMPORT_TOSA_H
 
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 // tosa.c

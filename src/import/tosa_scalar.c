@@ -45,10 +45,10 @@ frit_node_t *frit_tosa_narrow(frit_step_t *step, frit_node_t *node, int zero) {
   frit_node_t *offset = zero_point(step, zero, dtype, node->shape);
   if (offset) node = ADD(node, CONVERT(offset, node->dtype));
   if (!frit_dtype_is_float(dtype) && frit_dtype_bits(dtype) < frit_dtype_bits(node->dtype)) {
-    node = BINARY(MAX, node,
-                  INTEGER(node, frit_scalar_to_int(dtype, frit_op_identity(FRIT_OP_MAX, dtype))));
-    node = BINARY(MIN, node,
-                  INTEGER(node, frit_scalar_to_int(dtype, frit_op_identity(FRIT_OP_MIN, dtype))));
+    int64_t low = frit_scalar_to_int(dtype, frit_op_identity(FRIT_OP_MAX, dtype));
+    int64_t high = frit_scalar_to_int(dtype, frit_op_identity(FRIT_OP_MIN, dtype));
+    node = BINARY(MAX, node, INTEGER(node, low));
+    node = BINARY(MIN, node, INTEGER(node, high));
   }
   return CONVERT(node, stored);
 }
@@ -144,7 +144,7 @@ void frit_tosa_clamp(frit_step_t *step) {
 void frit_tosa_cast(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   frit_node_t *x = step->operands[0].node;
-  frit_dtype_t dtype = frit_import_part_dtype(frit_step_type(step, 0)->dtype);
+  frit_dtype_t dtype = frit_mlir_part_dtype(frit_step_type(step, 0)->dtype);
   if (frit_dtype_is_float(x->dtype) && frit_arithmetic_is_integer(dtype)) x = UNARY(ROUND_EVEN, x);
   step->results[0].node = CONVERT(x, dtype);
 }
@@ -229,7 +229,7 @@ void frit_tosa_apply_scale(frit_step_t *step) {
 }
 
 static frit_node_t *look_up(frit_graph_t *graph, frit_node_t *table, frit_node_t *x, int middle) {
-  frit_index_t at = frit_index_affine(graph, frit_index_data(graph, x), 1, middle);
+  frit_index_t at = INDEX_AFFINE(frit_index_data(graph, x), 1, middle);
   return frit_graph_view(graph, table, (frit_access_t){x->shape, 1, &at}, NULL);
 }
 

@@ -6,7 +6,7 @@
 static void expect_whole_steps(frit_step_t *step, frit_index_t room, frit_index_t stride) {
   frit_graph_t *graph = step->graph;
   if (frit_index_is_constant(room) && frit_index_is_constant(stride))
-    frit_step_require_equal(step, frit_index_mod(graph, room, stride), SIZE(0),
+    frit_step_require_equal(step, INDEX_MOD(room, stride), SIZE(0),
                             "the steps must end at the edge, but leave {0}");
 }
 
@@ -22,21 +22,19 @@ static frit_window_t *read_windows(frit_step_t *step, int count, const frit_inde
   frit_window_t *windows = FRIT_NEW(step->job, frit_window_t, count);
   frit_domain_add(graph, domain, dims[0]);
   for (int i = 0; i < count; i++, pads += 2) {
-    frit_step_require_at_most(step, SIZE(1), sizes[i], "the kernel size {1} is not positive");
-    frit_index_t last = frit_index_affine(graph, sizes[i], 1, -1);
+    frit_step_positive(step, sizes[i], "kernel size");
+    frit_index_t last = LAST(sizes[i]);
     for (int side = 0; side < 2; side++) {
-      if (is_transposed) pads[side] = frit_index_add(graph, pads[side], last);
-      frit_step_require_at_most(step, SIZE(0), pads[side], "the padding {1} is negative");
+      if (is_transposed) pads[side] = INDEX_ADD(pads[side], last);
+      frit_step_nonnegative(step, pads[side], "padding");
       if (frit_step_attribute(step, "kernel"))
         frit_step_require_at_most(step, pads[side], last, "the padding {0} covers a whole window");
     }
     windows[i] = (frit_window_t){sizes[i], is_transposed ? SIZE(1) : strides[i], pads[0],
                                  pads[1],  is_transposed ? strides[i] : SIZE(1), dilations[i]};
     frit_domain_add(graph, domain, frit_window_count(step, &windows[i], dims[1 + i]));
-    frit_index_t padded =
-        frit_index_add(graph, dims[1 + i], frit_index_add(graph, pads[0], pads[1]));
-    frit_index_t room =
-        frit_index_sub(graph, padded, frit_build_span(graph, sizes[i], dilations[i]));
+    frit_index_t padded = INDEX_ADD(dims[1 + i], INDEX_ADD(pads[0], pads[1]));
+    frit_index_t room = INDEX_SUB(padded, frit_build_span(graph, sizes[i], dilations[i]));
     expect_whole_steps(step, room, windows[i].stride);
   }
   return windows;
@@ -46,8 +44,7 @@ static frit_window_t *read_windows(frit_step_t *step, int count, const frit_inde
 static frit_index_t place_window(frit_step_t *step, const frit_window_t *window, int axis,
                                  frit_domain_t *domain, frit_place_t *place) {
   frit_graph_t *graph = step->graph;
-  frit_index_t offset =
-      frit_index_equals(window->size, 1) ? SIZE(0) : frit_domain_add(graph, domain, window->size);
+  frit_index_t offset = frit_domain_add_long(graph, domain, window->size);
   frit_window_place(graph, window, place, axis, step->operands[0].node->shape.dims[axis],
                     domain->variables[axis], offset);
   return offset;
@@ -87,28 +84,25 @@ void frit_tosa_convolution(frit_step_t *step) {
   frit_step_require_equal(step, step->operands[0].node->shape.dims[channel], depth,
                           "the input has {0} channels, but the weights have {1}");
   frit_domain_t result = domain;
-  frit_domain_add(graph, &result,
-                  is_depthwise ? frit_index_mul(graph, depth, weight[3]) : weight[0]);
+  frit_domain_add(graph, &result, is_depthwise ? INDEX_MUL(depth, weight[3]) : weight[0]);
 
   frit_place_t places[2] = {frit_place_of(&domain)};
   if (is_depthwise) {
     places[0].at[channel] = places[1].at[2] = frit_domain_add(graph, &domain, depth);
-    places[1].at[3] =
-        frit_index_equals(weight[3], 1) ? SIZE(0) : frit_domain_add(graph, &domain, weight[3]);
+    places[1].at[3] = frit_domain_add_long(graph, &domain, weight[3]);
   } else {
     places[1].at[0] = frit_domain_add(graph, &domain, weight[0]);
   }
   int kept = domain.rank;
   for (int i = 0; i < count; i++) {
     frit_index_t offset = place_window(step, &windows[i], 1 + i, &domain, &places[0]);
-    frit_index_t last = frit_index_affine(graph, windows[i].size, 1, -1);
-    places[1].at[first + i] = is_transposed ? frit_index_sub(graph, last, offset) : offset;
+    frit_index_t last = LAST(windows[i].size);
+    places[1].at[first + i] = is_transposed ? INDEX_SUB(last, offset) : offset;
   }
   if (!is_depthwise)
     places[0].at[channel] = places[1].at[channel] = frit_domain_add(graph, &domain, depth);
   frit_node_t *sum = contract(step, &domain, kept, places), *bias = frit_tosa_operand(step, 2, 1);
-  if (kept > result.rank)
-    sum = frit_graph_reshape(graph, sum, frit_domain_shape(graph, &result, result.rank));
+  if (kept > result.rank) sum = frit_graph_reshape(graph, sum, frit_domain_shape(graph, &result));
   frit_step_same_dtype(step, sum->dtype, bias->dtype);
   step->results[0].node = ADD(sum, frit_tosa_per_channel(step, bias, sum->shape));
 }
@@ -126,7 +120,7 @@ void frit_tosa_matmul(frit_step_t *step) {
 }
 
 static frit_node_t *identity(frit_graph_t *graph, frit_op_t op, frit_dtype_t dtype) {
-  return frit_graph_splat(graph, dtype, frit_shape(graph, 0, NULL), frit_op_identity(op, dtype));
+  return SPLAT(dtype, RANK_0, frit_op_identity(op, dtype));
 }
 
 static frit_node_t *fold(frit_graph_t *graph, frit_op_t op, frit_node_t *terms, int axis_count) {
@@ -166,12 +160,11 @@ void frit_tosa_pool(frit_step_t *step) {
   frit_index_t count = SIZE(1);
   for (int i = 0; i < 2; i++) {
     const frit_window_t *window = &windows[i];
-    frit_index_t start = frit_index_affine(graph, domain.variables[1 + i], window->stride->number,
-                                           -window->low->number);
-    frit_index_t end = frit_index_add(graph, start, window->size);
-    count = frit_index_mul(graph, count,
-                           frit_index_sub(graph, frit_index_min(graph, end, x->shape.dims[1 + i]),
-                                          frit_index_max(graph, start, SIZE(0))));
+    frit_index_t start =
+        INDEX_AFFINE(domain.variables[1 + i], window->stride->number, -window->low->number);
+    frit_index_t end = INDEX_ADD(start, window->size);
+    count = INDEX_MUL(count,
+                      INDEX_SUB(INDEX_MIN(end, x->shape.dims[1 + i]), INDEX_MAX(start, SIZE(0))));
     place_window(step, window, 1 + i, &domain, &place);
   }
   if (step->variant == FRIT_OP_MAX) {
@@ -183,7 +176,7 @@ void frit_tosa_pool(frit_step_t *step) {
   }
   frit_step_same_dtype(step, x->dtype, frit_step_type(step, 0)->dtype);
   x = frit_tosa_center(step, x, 1, FRIT_I32);
-  x = frit_place_view(graph, &place, &domain, CONVERT(x, frit_build_sum_dtype(x->dtype)), NULL);
+  x = frit_place_view(graph, &place, &domain, frit_build_widen(graph, x), NULL);
   x = average(graph, frit_build_sum(graph, x, domain.rank - 4), count);
   step->results[0].node = frit_tosa_narrow(step, x, 2);
 }
@@ -205,10 +198,7 @@ void frit_tosa_argmax(frit_step_t *step) {
   frit_node_t *x = step->operands[0].node;
   int last = x->shape.rank - 1;
   x = frit_build_move_axis(graph, x, frit_step_axis(step, "axis", last + 1), last);
-  frit_domain_t domain = frit_domain_of(graph, x->shape);
-  frit_place_t place = frit_place_of(&domain);
-  frit_node_t *best =
-      frit_place_view(graph, &place, &domain, fold_numbers(step, FRIT_OP_MAX, x, 1), NULL);
+  frit_node_t *best = frit_build_extend(graph, fold_numbers(step, FRIT_OP_MAX, x, 1), x->shape);
   frit_dtype_t dtype = frit_step_type(step, 0)->dtype == FRIT_I64 ? FRIT_I64 : FRIT_I32;
   frit_node_t *positions = frit_build_iota(graph, dtype, x->shape, last);
   frit_node_t *is_best = OR(EQ(x, best), AND(NE(x, x), NE(best, best)));
@@ -226,26 +216,21 @@ void frit_tosa_resize(frit_step_t *step) {
   frit_index_t *scales = frit_step_sizes(step, step->operands[1].node, 4);
   frit_index_t *offsets = frit_step_sizes(step, step->operands[2].node, 2);
   frit_index_t *borders = frit_step_sizes(step, step->operands[3].node, 2);
-  for (int i = 0; i < 4; i++) {
-    frit_step_require_at_most(step, SIZE(1), scales[i], "the scale {1} is not positive");
-    scales[i] = frit_index_max(graph, scales[i], SIZE(1));
-  }
+  for (int i = 0; i < 4; i++) scales[i] = frit_step_positive(step, scales[i], "scale");
   frit_domain_t domain = {0};
   frit_index_t units[2], points[2], lasts[2];
   frit_domain_add(graph, &domain, x->shape.dims[0]);
   for (int i = 0; i < 2; i++, scales += 2) {
     frit_step_require_at_most(step, SIZE(1), x->shape.dims[1 + i], "the image is empty");
     units[i] = scales[0];
-    lasts[i] = frit_index_affine(graph, x->shape.dims[1 + i], 1, -1);
-    frit_index_t room = frit_index_add(graph, frit_index_mul(graph, lasts[i], units[i]),
-                                       frit_index_sub(graph, borders[i], offsets[i]));
+    lasts[i] = LAST(x->shape.dims[1 + i]);
+    frit_index_t room = INDEX_ADD(INDEX_MUL(lasts[i], units[i]), INDEX_SUB(borders[i], offsets[i]));
     frit_step_require_at_most(step, SIZE(0), room, "the offset and the border leave no pixel");
     expect_whole_steps(step, room, scales[1]);
-    frit_index_t size = frit_index_affine(graph, frit_index_div(graph, room, scales[1]), 1, 1);
+    frit_index_t size = INDEX_AFFINE(INDEX_DIV(room, scales[1]), 1, 1);
     frit_index_t position = frit_domain_add(graph, &domain, size);
-    points[i] = frit_index_add(graph, frit_index_mul(graph, position, scales[1]), offsets[i]);
-    if (!is_bilinear)
-      points[i] = frit_index_add(graph, points[i], frit_index_div(graph, units[i], SIZE(2)));
+    points[i] = INDEX_ADD(INDEX_MUL(position, scales[1]), offsets[i]);
+    if (!is_bilinear) points[i] = INDEX_ADD(points[i], INDEX_DIV(units[i], SIZE(2)));
   }
   frit_domain_add(graph, &domain, x->shape.dims[3]);
 
@@ -256,16 +241,15 @@ void frit_tosa_resize(frit_step_t *step) {
   for (int corner = 0; corner < (is_bilinear ? 4 : 1); corner++) {
     int sides[] = {corner / 2, corner % 2};
     for (int i = 0; i < 2; i++) {
-      frit_index_t at =
-          frit_index_affine(graph, frit_index_div(graph, points[i], units[i]), 1, sides[i]);
-      place.at[1 + i] = frit_index_min(graph, frit_index_max(graph, at, SIZE(0)), lasts[i]);
+      frit_index_t at = INDEX_AFFINE(INDEX_DIV(points[i], units[i]), 1, sides[i]);
+      place.at[1 + i] = INDEX_CLAMP(at, SIZE(0), lasts[i]);
     }
     frit_node_t *term =
         CONVERT(frit_place_view(graph, &place, &domain, x, NULL), frit_build_sum_dtype(dtype));
     for (int i = 0; is_bilinear && i < 2; i++) {
-      frit_index_t part = frit_index_mod(graph, points[i], units[i]);
-      frit_node_t *weight = frit_graph_index(
-          graph, term->dtype, term->shape, sides[i] ? part : frit_index_sub(graph, units[i], part));
+      frit_index_t part = INDEX_MOD(points[i], units[i]);
+      frit_node_t *weight = frit_graph_index(graph, term->dtype, term->shape,
+                                             sides[i] ? part : INDEX_SUB(units[i], part));
       if (frit_dtype_is_float(dtype))
         weight = DIV(weight, frit_graph_index(graph, term->dtype, term->shape, units[i]));
       term = BINARY(MUL, term, weight);

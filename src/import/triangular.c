@@ -2,8 +2,6 @@
 //
 // Each halves its matrix a few times, so that most of its work is in matrix products, and finishes
 // a block with a loop over its rows or columns.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/matrix.h"
 #include "import/rules.h"
 
@@ -23,18 +21,11 @@ static frit_value_t apply(frit_graph_t *graph, frit_op_t op, frit_value_t a, fri
   return frit_build_map(graph, op, (frit_value_t[]){a, b});
 }
 
-// A 1 x 1 matrix, repeated in the shape of another.
-static frit_value_t spread(frit_graph_t *graph, frit_value_t element, frit_value_t like) {
-  frit_domain_t domain = frit_domain_of(graph, like.node->shape);
-  frit_place_t place = frit_place_of(&domain);
-  place.at[domain.rank - 2] = place.at[domain.rank - 1] = SIZE(0);
-  return frit_value_view(graph, &place, &domain, element);
+static frit_value_t zeros_like(frit_graph_t *graph, frit_value_t like) {
+  return frit_value_zeros(graph, frit_value_dtype(like), like.node->shape);
 }
 
-static frit_value_t zeros_like(frit_graph_t *graph, frit_value_t like) {
-  frit_node_t *zero = REAL(like.node, 0);
-  return (frit_value_t){zero, like.imaginary ? zero : NULL};
-}
+#define BLOCK(a, row, column, height, width) frit_matrix_block(graph, a, row, column, height, width)
 
 // Row i of x is (b[i] - a[i] x) / a[i, i], while the rows from i on are still zero.
 static frit_value_t substitute(frit_step_t *step, frit_value_t a, frit_value_t b, bool is_unit) {
@@ -43,13 +34,12 @@ static frit_value_t substitute(frit_step_t *step, frit_value_t a, frit_value_t b
   frit_value_t strict = frit_matrix_lower(graph, a, -1), x = zeros_like(graph, b);
   frit_repeat_t loop = {size};
   frit_index_t i = frit_repeat_begin(step, &loop, 1, &x);
-  frit_value_t known =
-      frit_matrix_product(graph, frit_matrix_block(graph, strict, i, zero, one, size), x);
-  frit_value_t row = frit_matrix_block(graph, b, i, zero, one, frit_matrix_columns(b));
+  frit_value_t known = frit_matrix_product(graph, BLOCK(strict, i, zero, one, size), x);
+  frit_value_t row = BLOCK(b, i, zero, one, frit_matrix_columns(b));
   row = apply(graph, FRIT_OP_SUB, row, known);
   if (!is_unit)
     row = apply(graph, FRIT_OP_DIV, row,
-                spread(graph, frit_matrix_block(graph, a, i, i, one, one), row));
+                frit_value_stretch(graph, BLOCK(a, i, i, one, one), row.node->shape));
   x = frit_matrix_update(graph, x, row, i, zero);
   frit_repeat_end(step, &loop);
   return x;
@@ -62,24 +52,18 @@ static frit_value_t solve(frit_step_t *step, frit_value_t a, frit_value_t b, boo
   int64_t size = frit_matrix_rows(a)->number;
   frit_index_t zero = SIZE(0), top = SIZE(size / 2), rest = SIZE(size - size / 2);
   frit_index_t columns = frit_matrix_columns(b);
-  frit_value_t upper = solve(step, frit_matrix_block(graph, a, zero, zero, top, top),
-                             frit_matrix_block(graph, b, zero, zero, top, columns), is_unit, block);
-  frit_value_t known =
-      frit_matrix_product(graph, frit_matrix_block(graph, a, top, zero, rest, top), upper);
-  b = apply(graph, FRIT_OP_SUB, frit_matrix_block(graph, b, top, zero, rest, columns), known);
-  frit_value_t lower =
-      solve(step, frit_matrix_block(graph, a, top, top, rest, rest), b, is_unit, block);
+  frit_value_t upper = solve(step, BLOCK(a, zero, zero, top, top),
+                             BLOCK(b, zero, zero, top, columns), is_unit, block);
+  frit_value_t known = frit_matrix_product(graph, BLOCK(a, top, zero, rest, top), upper);
+  b = apply(graph, FRIT_OP_SUB, BLOCK(b, top, zero, rest, columns), known);
+  frit_value_t lower = solve(step, BLOCK(a, top, top, rest, rest), b, is_unit, block);
   return frit_matrix_join(graph, upper, lower, false);
 }
 
 // The rows, and perhaps the columns too, in the opposite order.
 static frit_value_t flip(frit_graph_t *graph, frit_value_t a, bool flips_columns) {
-  frit_domain_t domain = frit_domain_of(graph, a.node->shape);
-  frit_place_t place = frit_place_of(&domain);
-  for (int axis = domain.rank - 2; axis < domain.rank - !flips_columns; axis++)
-    place.at[axis] =
-        frit_index_sub(graph, frit_index_affine(graph, domain.dims[axis], 1, -1), place.at[axis]);
-  return frit_value_view(graph, &place, &domain, a);
+  return frit_value_reverse(graph, a,
+                            (uint64_t)(flips_columns ? 3 : 1) << (a.node->shape.rank - 2));
 }
 
 frit_value_t frit_matrix_solve(frit_step_t *step, frit_value_t a, frit_value_t b,
@@ -106,12 +90,12 @@ static frit_value_t factor_columns(frit_step_t *step, frit_value_t a) {
   frit_value_t l = zeros_like(graph, a);
   frit_repeat_t loop = {size};
   frit_index_t j = frit_repeat_begin(step, &loop, 1, &l);
-  frit_value_t row = frit_matrix_adjoint(graph, frit_matrix_block(graph, l, j, zero, one, size));
-  frit_value_t column = apply(graph, FRIT_OP_SUB, frit_matrix_block(graph, a, zero, j, size, one),
-                              frit_matrix_product(graph, l, row));
-  frit_node_t *pivot = frit_matrix_block(graph, column, j, zero, one, one).node;
+  frit_value_t row = frit_matrix_adjoint(graph, BLOCK(l, j, zero, one, size));
+  frit_value_t column =
+      apply(graph, FRIT_OP_SUB, BLOCK(a, zero, j, size, one), frit_matrix_product(graph, l, row));
+  frit_node_t *pivot = BLOCK(column, j, zero, one, one).node;
   pivot = SELECT(LT(REAL(pivot, 0), pivot), SQRT(pivot), REAL(pivot, NAN));
-  pivot = spread(graph, (frit_value_t){pivot}, column).node;
+  pivot = frit_value_stretch(graph, (frit_value_t){pivot}, column.node->shape).node;
   frit_shape_t shape = pivot->shape;
   frit_node_t *rows = frit_build_iota(graph, FRIT_I32, shape, shape.rank - 2);
   frit_node_t *own = frit_graph_index(graph, FRIT_I32, shape, j), *none = REAL(pivot, 0);
@@ -128,12 +112,11 @@ static frit_value_t factor(frit_step_t *step, frit_value_t a, int64_t block) {
   if (is_block(a, block)) return factor_columns(step, a);
   int64_t size = frit_matrix_rows(a)->number;
   frit_index_t zero = SIZE(0), top = SIZE(size / 2), rest = SIZE(size - size / 2);
-  frit_value_t first = factor(step, frit_matrix_block(graph, a, zero, zero, top, top), block);
-  frit_value_t beside =
-      frit_matrix_adjoint(graph, frit_matrix_block(graph, a, top, zero, rest, top));
+  frit_value_t first = factor(step, BLOCK(a, zero, zero, top, top), block);
+  frit_value_t beside = frit_matrix_adjoint(graph, BLOCK(a, top, zero, rest, top));
   beside = solve(step, first, beside, false, block);
   frit_value_t below = frit_matrix_adjoint(graph, beside);
-  frit_value_t left = apply(graph, FRIT_OP_SUB, frit_matrix_block(graph, a, top, top, rest, rest),
+  frit_value_t left = apply(graph, FRIT_OP_SUB, BLOCK(a, top, top, rest, rest),
                             frit_matrix_product(graph, below, beside));
   frit_value_t upper = frit_matrix_join(graph, first, zeros_like(graph, beside), true);
   return frit_matrix_join(graph, upper,
@@ -179,9 +162,9 @@ void frit_import_cholesky(frit_step_t *step) {
   frit_value_t a = square_operand(step);
   frit_value_t l = frit_matrix_cholesky(step, is_lower ? a : frit_matrix_adjoint(graph, a));
   if (!frit_index_equals(frit_matrix_rows(l), 0)) {
-    frit_index_t last = frit_index_affine(graph, frit_matrix_rows(l), 1, -1);
+    frit_index_t last = LAST(frit_matrix_rows(l));
     frit_node_t *corner =
-        spread(graph, frit_matrix_block(graph, l, last, last, SIZE(1), SIZE(1)), l).node;
+        frit_value_stretch(graph, BLOCK(l, last, last, SIZE(1), SIZE(1)), l.node->shape).node;
     l.node = SELECT(EQ(corner, corner), l.node, corner);
     if (l.imaginary) l.imaginary = SELECT(EQ(corner, corner), l.imaginary, corner);
   }

@@ -1,5 +1,4 @@
 // Values: between MLIR's types, which have complex numbers and tuples, and Graph's plain nodes.
-#include "import/arithmetic.h"
 #include "import/build.h"
 
 frit_dtype_t frit_value_dtype(frit_value_t value) {
@@ -7,8 +6,26 @@ frit_dtype_t frit_value_dtype(frit_value_t value) {
   return value.node->dtype == FRIT_F64 ? FRIT_C128 : FRIT_C64;
 }
 
-frit_dtype_t frit_import_part_dtype(frit_dtype_t dtype) {
-  return dtype == FRIT_C64 ? FRIT_F32 : dtype == FRIT_C128 ? FRIT_F64 : dtype;
+frit_shape_t frit_import_shape(frit_graph_t *graph, const frit_mlir_type_t *type,
+                               const frit_index_t *dynamic) {
+  frit_index_t *dims = FRIT_NEW(graph->job, frit_index_t, type->rank);
+  for (int axis = 0; axis < type->rank; axis++)
+    dims[axis] =
+        dynamic && type->dims[axis] == FRIT_MLIR_DYNAMIC ? dynamic[axis] : SIZE(type->dims[axis]);
+  return (frit_shape_t){type->rank, dims};
+}
+
+frit_value_t frit_value_zeros(frit_graph_t *graph, frit_dtype_t dtype, frit_shape_t shape) {
+  frit_node_t *zeros = SPLAT(frit_mlir_part_dtype(dtype), shape, 0);
+  return (frit_value_t){zeros, zeros->dtype != dtype ? zeros : NULL};
+}
+
+frit_value_t frit_value_parameter(frit_graph_t *graph, frit_region_t *region, frit_value_t like,
+                                  frit_shape_t shape) {
+  frit_value_t value = {frit_region_parameter(graph, region, like.node->dtype, shape)};
+  if (like.imaginary)
+    value.imaginary = frit_region_parameter(graph, region, like.node->dtype, shape);
+  return value;
 }
 
 frit_node_t *frit_value_pack(frit_graph_t *graph, frit_value_t value) {
@@ -33,15 +50,38 @@ frit_value_t frit_value_unpack(frit_graph_t *graph, frit_node_t *node, bool is_c
 
 frit_value_t frit_value_convert(frit_graph_t *graph, frit_value_t value, frit_dtype_t dtype) {
   if (frit_value_dtype(value) == dtype) return (frit_value_t){value.node, value.imaginary};
-  frit_dtype_t part = frit_import_part_dtype(dtype);
+  frit_dtype_t part = frit_mlir_part_dtype(dtype);
   frit_value_t result = {CONVERT(value.node, part)};
   if (part != dtype)
     result.imaginary = value.imaginary ? CONVERT(value.imaginary, part) : REAL(result.node, 0);
   return result;
 }
 
+frit_node_t *frit_value_imaginary(frit_graph_t *graph, frit_value_t a) {
+  return a.imaginary ? a.imaginary : REAL(a.node, 0);
+}
+
 frit_value_t frit_value_conjugate(frit_graph_t *graph, frit_value_t value) {
   return (frit_value_t){value.node, value.imaginary ? NEG(value.imaginary) : NULL};
+}
+
+frit_value_t frit_value_select(frit_graph_t *graph, frit_node_t *condition, frit_value_t a,
+                               frit_value_t b) {
+  return (frit_value_t){SELECT(condition, a.node, b.node),
+                        a.imaginary ? SELECT(condition, a.imaginary, b.imaginary) : NULL};
+}
+
+frit_value_t frit_value_reshape(frit_graph_t *graph, frit_value_t value, frit_shape_t shape) {
+  frit_node_t *real = frit_graph_reshape(graph, value.node, shape);
+  return (frit_value_t){real,
+                        value.imaginary ? frit_graph_reshape(graph, value.imaginary, shape) : NULL};
+}
+
+frit_value_t frit_value_join(frit_graph_t *graph, frit_value_t a, frit_value_t b, int axis) {
+  a.node = frit_graph_join(graph, 2, (frit_node_t *[]){a.node, b.node}, axis);
+  if (a.imaginary)
+    a.imaginary = frit_graph_join(graph, 2, (frit_node_t *[]){a.imaginary, b.imaginary}, axis);
+  return a;
 }
 
 void frit_values_flatten(frit_job_t *job, int count, const frit_value_t *values,
@@ -52,6 +92,12 @@ void frit_values_flatten(frit_job_t *job, int count, const frit_value_t *values,
     if (values[i].members)
       frit_values_flatten(job, values[i].type->member_count, values[i].members, nodes);
   }
+}
+
+frit_nodes_t frit_values_nodes(frit_job_t *job, int count, const frit_value_t *values) {
+  frit_nodes_t nodes = {0};
+  frit_values_flatten(job, count, values, &nodes);
+  return nodes;
 }
 
 static frit_value_t *rebuild(frit_job_t *job, int count, const frit_value_t *like,
@@ -93,15 +139,18 @@ frit_node_t *frit_step_conform(frit_step_t *step, frit_node_t *node, frit_shape_
   for (int axis = 0; axis < shape.rank; axis++)
     frit_step_require_equal(step, shape.dims[axis], node->shape.dims[axis],
                             "dimensions of sizes {0} and {1} must match");
-  frit_domain_t domain = frit_domain_of(step->graph, shape);
-  frit_place_t place = frit_place_of(&domain);
-  return frit_place_view(step->graph, &place, &domain, node, NULL);
+  return frit_build_extend(step->graph, node, shape);
 }
 
 frit_value_t frit_step_conform_value(frit_step_t *step, frit_value_t value, frit_shape_t shape) {
   value.node = frit_step_conform(step, value.node, shape);
   if (value.imaginary) value.imaginary = frit_step_conform(step, value.imaginary, shape);
   return value;
+}
+
+void frit_step_conform_nodes(frit_step_t *step, frit_nodes_t nodes, frit_nodes_t like) {
+  for (int i = 0; i < nodes.count; i++)
+    nodes.items[i] = frit_step_conform(step, nodes.items[i], like.items[i]->shape);
 }
 
 frit_node_t *frit_step_spread(frit_step_t *step, frit_node_t *node, frit_shape_t shape) {
@@ -113,7 +162,7 @@ frit_node_t *frit_step_single(frit_step_t *step, frit_node_t *node) {
   frit_graph_t *graph = step->graph;
   frit_step_require_equal(step, frit_shape_elements(graph, node->shape), SIZE(1),
                           "expected a tensor of one element, not {0}");
-  return node->shape.rank ? frit_graph_reshape(graph, node, frit_shape(graph, 0, NULL)) : node;
+  return node->shape.rank ? frit_graph_reshape(graph, node, RANK_0) : node;
 }
 
 frit_value_t frit_value_spread(frit_step_t *step, frit_value_t value, frit_shape_t shape) {
@@ -125,6 +174,11 @@ frit_value_t frit_value_spread(frit_step_t *step, frit_value_t value, frit_shape
 void frit_step_same_dtype(const frit_step_t *step, frit_dtype_t a, frit_dtype_t b) {
   FRIT_EXPECT(step, a == b, "the element types %s and %s must match", frit_dtype_name(a),
               frit_dtype_name(b));
+}
+
+void frit_step_same_elements(const frit_step_t *step, frit_value_t a, frit_value_t b) {
+  frit_dtype_t dtype = frit_value_dtype(a);
+  frit_step_same_dtype(step, dtype, frit_value_dtype(b));
 }
 
 static void check_bytes(const frit_step_t *step, frit_shape_t shape, frit_dtype_t dtype) {
@@ -155,12 +209,7 @@ static frit_value_t declare_tensor(frit_step_t *step, frit_value_t value,
   if (type->kind > FRIT_MLIR_SCALAR || type->rank != value.node->shape.rank ||
       type->dtype != frit_value_dtype(value))
     fail_type(step, value, type, what);
-  frit_index_t dims[FRIT_MLIR_MAX_RANK];
-  for (int axis = 0; axis < type->rank; axis++)
-    dims[axis] = type->dims[axis] == FRIT_MLIR_DYNAMIC
-                     ? value.node->shape.dims[axis]
-                     : frit_index_constant(step->graph, type->dims[axis]);
-  frit_shape_t shape = {type->rank, dims};
+  frit_shape_t shape = frit_import_shape(step->graph, type, value.node->shape.dims);
   if (!may_equal(shape, value.node->shape)) fail_type(step, value, type, what);
   check_bytes(step, shape, type->dtype);
   frit_step_require_bounded(step, shape);

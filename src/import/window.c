@@ -1,36 +1,31 @@
 // Sliding windows: reduce_window, and select_and_scatter, which is its gradient.
-#include "import/arithmetic.h"
-#include "import/build.h"
 #include "import/rules.h"
 
 frit_index_t frit_window_count(frit_step_t *step, const frit_window_t *window, frit_index_t size) {
   frit_graph_t *graph = step->graph;
-  frit_step_require_at_most(step, SIZE(1), window->stride, "the stride {1} is not positive");
-  frit_step_require_at_most(step, SIZE(1), window->dilation, "the dilation {1} is not positive");
-  frit_step_require_at_most(step, SIZE(1), window->base_dilation,
-                            "the dilation {1} is not positive");
-  frit_index_t padded = frit_index_add(graph, frit_index_add(graph, window->low, window->high),
-                                       frit_build_span(graph, size, window->base_dilation));
+  frit_index_t stride = frit_step_positive(step, window->stride, "stride");
+  frit_step_positive(step, window->dilation, "dilation");
+  frit_step_positive(step, window->base_dilation, "dilation");
+  frit_index_t padded = INDEX_ADD(INDEX_ADD(window->low, window->high),
+                                  frit_build_span(graph, size, window->base_dilation));
   if (frit_index_equals(padded, 0)) return padded;
-  frit_index_t room =
-      frit_index_sub(graph, padded, frit_build_span(graph, window->size, window->dilation));
-  frit_index_t last = frit_index_div(graph, room, frit_index_max(graph, window->stride, SIZE(1)));
-  return frit_index_max(graph, frit_index_affine(graph, last, 1, 1), SIZE(0));
+  frit_index_t room = INDEX_SUB(padded, frit_build_span(graph, window->size, window->dilation));
+  frit_index_t last = INDEX_DIV(room, stride);
+  return INDEX_MAX(INDEX_AFFINE(last, 1, 1), SIZE(0));
 }
 
 void frit_window_place(frit_graph_t *graph, const frit_window_t *window, frit_place_t *place,
                        int axis, frit_index_t size, frit_index_t position, frit_index_t offset) {
-  frit_index_t start = frit_index_mul(graph, position, window->stride);
-  frit_index_t at = frit_index_add(graph, start, frit_index_mul(graph, offset, window->dilation));
-  frit_place_spaced(graph, place, axis, frit_index_sub(graph, at, window->low), size,
-                    frit_index_max(graph, window->base_dilation, SIZE(1)));
+  frit_index_t start = INDEX_MUL(position, window->stride);
+  frit_index_t at = INDEX_ADD(start, INDEX_MUL(offset, window->dilation));
+  frit_place_spaced(graph, place, axis, INDEX_SUB(at, window->low), size,
+                    INDEX_MAX(window->base_dilation, SIZE(1)));
 }
 
 static frit_window_t *read_windows(frit_step_t *step, int rank) {
   enum { SIZES, STRIDES, BASE_DILATIONS, DILATIONS, PADDING, LIST_COUNT };
   static const char *const names[] = {"window_dimensions", "window_strides", "base_dilations",
                                       "window_dilations", "padding"};
-  frit_graph_t *graph = step->graph;
   frit_index_t *lists[LIST_COUNT];
   for (int i = 0; i < LIST_COUNT; i++) {
     int count = i == PADDING ? 2 * rank : rank;
@@ -43,8 +38,7 @@ static frit_window_t *read_windows(frit_step_t *step, int rank) {
   frit_window_t *windows = FRIT_NEW(step->job, frit_window_t, rank);
   const frit_index_t *padding = lists[PADDING];
   for (int i = 0; i < rank; i++, padding += 2) {
-    frit_step_require_at_most(step, SIZE(1), lists[SIZES][i],
-                              "the window size {1} is not positive");
+    frit_step_positive(step, lists[SIZES][i], "window size");
     windows[i] = (frit_window_t){lists[SIZES][i], lists[STRIDES][i],        padding[0],
                                  padding[1],      lists[BASE_DILATIONS][i], lists[DILATIONS][i]};
   }
@@ -58,9 +52,7 @@ static void place_windows(frit_step_t *step, const frit_window_t *windows, frit_
   for (int axis = 0; axis < shape.rank; axis++)
     frit_domain_add(graph, out_domain, frit_window_count(step, &windows[axis], shape.dims[axis]));
   for (int axis = 0; axis < shape.rank; axis++) {
-    frit_index_t size = windows[axis].size;
-    frit_index_t offset =
-        frit_index_equals(size, 1) ? SIZE(0) : frit_domain_add(graph, out_domain, size);
+    frit_index_t offset = frit_domain_add_long(graph, out_domain, windows[axis].size);
     frit_window_place(graph, &windows[axis], out_place, axis, shape.dims[axis],
                       out_domain->variables[axis], offset);
   }
@@ -88,15 +80,14 @@ static bool find_scan(frit_step_t *step, const frit_window_t *windows, frit_fold
   int found = 0;
   for (int axis = 0; axis < shape.rank; axis++) {
     const frit_window_t *window = &windows[axis];
-    frit_index_t reach = frit_index_affine(graph, window->size, 1, -1);
+    frit_index_t reach = LAST(window->size);
     bool is_prefix = window->low == reach && frit_index_equals(window->high, 0);
     bool is_suffix = window->high == reach && frit_index_equals(window->low, 0);
     if (!frit_index_equals(window->stride, 1) || !frit_index_equals(window->dilation, 1) ||
         !frit_index_equals(window->base_dilation, 1) || !(is_prefix || is_suffix))
       return false;
     if (frit_index_equals(reach, 0)) continue;
-    if (!frit_index_is_nonnegative(graph, frit_index_sub(graph, window->size, shape.dims[axis])))
-      return false;
+    if (!frit_index_is_nonnegative(graph, INDEX_SUB(window->size, shape.dims[axis]))) return false;
     found++;
     fold->axis = axis;
     fold->backwards = is_suffix;
@@ -125,14 +116,12 @@ void frit_import_reduce_window(frit_step_t *step) {
 static frit_region_t *begin_combiner(frit_step_t *step, frit_nodes_t like) {
   frit_region_t *region = frit_region_create(step->graph, step->importer->region);
   for (int i = 0; i < 2 * like.count; i++)
-    frit_region_parameter(step->graph, region, like.items[i % like.count]->dtype,
-                          frit_shape(step->graph, 0, NULL));
+    frit_region_parameter(step->graph, region, like.items[i % like.count]->dtype, RANK_0);
   return region;
 }
 
 static frit_node_t *scalar_of(frit_graph_t *graph, frit_dtype_t dtype, int64_t value) {
-  return frit_graph_splat(graph, dtype, frit_shape(graph, 0, NULL),
-                          frit_scalar_from_int(dtype, value));
+  return SPLAT(dtype, RANK_0, frit_scalar_from_int(dtype, value));
 }
 
 // For each window, the label of the element that it selects, or -1 if it holds only padding.
@@ -140,8 +129,7 @@ static frit_node_t *select_labels(frit_step_t *step, const frit_window_t *window
                                   frit_node_t *labels) {
   frit_graph_t *graph = step->graph;
   frit_region_t *comparator = frit_build_comparator(step, 0, 1, step->operands);
-  frit_nodes_t nodes = {0};
-  frit_values_flatten(step->job, 1, step->operands, &nodes);
+  frit_nodes_t nodes = frit_values_nodes(step->job, 1, step->operands);
   int parts = nodes.count;
   FRIT_PUSH(step->job, nodes, labels);
 
@@ -173,8 +161,7 @@ static frit_node_t *label_elements(frit_graph_t *graph, const frit_window_t *win
   frit_index_t label = SIZE(0), *variables = frit_shape_variables(graph, shape);
   for (int axis = 0; axis < shape.rank; axis++)
     if (!frit_index_equals(windows[axis].size, 1))
-      label =
-          frit_index_add(graph, frit_index_mul(graph, label, shape.dims[axis]), variables[axis]);
+      label = INDEX_ADD(INDEX_MUL(label, shape.dims[axis]), variables[axis]);
   return frit_graph_index(graph, label->high <= INT32_MAX ? FRIT_I32 : FRIT_I64, shape, label);
 }
 
@@ -184,17 +171,17 @@ static void place_covers(frit_graph_t *graph, const frit_window_t *windows, frit
                          frit_domain_t *domain, frit_place_t *out_place) {
   for (int axis = 0; axis < counts.rank; axis++) {
     const frit_window_t *window = &windows[axis];
-    frit_index_t padded = frit_index_add(graph, domain->variables[axis], window->low);
-    frit_index_t position = frit_index_div(graph, padded, window->stride);
-    frit_index_t covers = frit_index_div_up(graph, window->size, window->stride);
+    frit_index_t padded = INDEX_ADD(domain->variables[axis], window->low);
+    frit_index_t position = INDEX_DIV(padded, window->stride);
+    frit_index_t covers = INDEX_DIV_UP(window->size, window->stride);
     if (covers->number > 1)
-      position = frit_index_add(graph, frit_index_affine(graph, position, 1, 1 - covers->number),
-                                frit_domain_add(graph, domain, covers));
+      position = INDEX_ADD(INDEX_AFFINE(position, 1, 1 - covers->number),
+                           frit_domain_add(graph, domain, covers));
     frit_place_spaced(graph, out_place, axis, position, counts.dims[axis], SIZE(1));
     // An element between windows of size 1 has the label of its neighbour.
     if (window->size->number == 1)
       out_place->guards[out_place->guard_count - 1] =
-          frit_index_affine(graph, frit_index_mod(graph, padded, window->stride), -1, 0);
+          INDEX_AFFINE(INDEX_MOD(padded, window->stride), -1, 0);
   }
 }
 
@@ -222,7 +209,7 @@ void frit_import_select_and_scatter(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   frit_shape_t shape = step->operands[0].node->shape;
   frit_value_t *source = &step->operands[1], *start = &step->operands[2];
-  frit_step_same_dtype(step, frit_value_dtype(step->operands[0]), frit_value_dtype(*source));
+  frit_step_same_elements(step, step->operands[0], *source);
   FRIT_EXPECT(step, !start->node->shape.rank, "the initial value must have rank 0");
   frit_window_t *windows = read_windows(step, shape.rank);
   frit_node_t *labels = label_elements(graph, windows, shape);
@@ -231,21 +218,19 @@ void frit_import_select_and_scatter(frit_step_t *step) {
   frit_region_t *combiner = frit_build_combiner(step, 1, 1, source, start);
 
   frit_domain_t domain = frit_domain_of(graph, shape);
-  frit_place_t own = frit_place_of(&domain), cover = {0};
+  frit_place_t cover = {0};
   place_covers(graph, windows, chosen->shape, &domain, &cover);
   chosen = frit_place_view(graph, &cover, &domain, chosen, scalar_of(graph, chosen->dtype, -1));
-  frit_node_t *is_chosen = EQ(chosen, frit_place_view(graph, &own, &domain, labels, NULL));
-  frit_nodes_t terms = {0}, initial = {0};
-  frit_values_flatten(step->job, 1, source, &terms);
-  frit_values_flatten(step->job, 1, start, &initial);
+  frit_node_t *is_chosen = EQ(chosen, frit_build_extend(graph, labels, chosen->shape));
+  frit_nodes_t terms = frit_values_nodes(step->job, 1, source);
+  frit_nodes_t initial = frit_values_nodes(step->job, 1, start);
   for (int i = 0; i < terms.count; i++)
     terms.items[i] = frit_place_view(graph, &cover, &domain, terms.items[i], NULL);
   frit_op_t op;
   if (frit_region_is_op(combiner, &op)) {
     frit_node_t *term = terms.items[0];
     uint64_t nothing = frit_op_identity(op, term->dtype);
-    terms.items[0] =
-        SELECT(is_chosen, term, frit_graph_splat(graph, term->dtype, term->shape, nothing));
+    terms.items[0] = SELECT(is_chosen, term, SPLAT(term->dtype, term->shape, nothing));
   } else {
     FRIT_PUSH(step->job, terms, is_chosen);
     FRIT_PUSH(step->job, initial, scalar_of(graph, FRIT_I1, 0));

@@ -103,8 +103,7 @@ static void read_dialects(reader_t *r, frit_cursor_t cursor) {
     for (int count = frit_cursor_count(&cursor); count > 0; count--) {
       bool is_registered;
       const char *name = next_name(r, &cursor, r->version >= SINCE_PROPERTIES, &is_registered);
-      frit_vhlo_op_t kind = frit_vhlo_describe(r->job, dialect, name);
-      FRIT_PUSH(r->job, r->op_kinds, kind);
+      FRIT_PUSH(r->job, r->op_kinds, frit_vhlo_describe(r->job, dialect, name));
     }
   }
 }
@@ -129,10 +128,8 @@ static void read_entries(reader_t *r, frit_cursor_t sizes, frit_cursor_t bytes) 
 }
 
 static void read_property_table(reader_t *r, frit_cursor_t cursor) {
-  for (int count = cursor.at < cursor.end ? frit_cursor_count(&cursor) : 0; count > 0; count--) {
-    frit_cursor_t entry = frit_cursor_take(&cursor, frit_cursor_varint(&cursor));
-    FRIT_PUSH(r->job, r->properties, entry);
-  }
+  for (int count = cursor.at < cursor.end ? frit_cursor_count(&cursor) : 0; count > 0; count--)
+    FRIT_PUSH(r->job, r->properties, frit_cursor_take(&cursor, frit_cursor_varint(&cursor)));
 }
 
 static void read_dictionary(reader_t *r, frit_cursor_t *cursor, frit_mlir_attributes_t *items) {

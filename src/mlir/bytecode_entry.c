@@ -143,10 +143,8 @@ static type_t next_type(tables_t *tables, frit_cursor_t *cursor) {
 }
 
 static void next_types(tables_t *tables, frit_cursor_t *cursor, frit_mlir_types_t *types) {
-  for (int count = frit_cursor_count(cursor); count > 0; count--) {
-    type_t type = next_type(tables, cursor);
-    FRIT_PUSH(tables->job, *types, type);
-  }
+  for (int count = frit_cursor_count(cursor); count > 0; count--)
+    FRIT_PUSH(tables->job, *types, next_type(tables, cursor));
 }
 
 static frit_dtype_t next_dtype(tables_t *tables, frit_cursor_t *cursor) {

@@ -149,15 +149,9 @@ static const char *const synonyms[][2] = {
     {"mhlo.dynamic-update-slice", "stablehlo.dynamic_update_slice"},
 };
 
-static void add(frit_parser_t *p, frit_draft_t *draft, const char *name, attribute_t attribute) {
-  frit_mlir_add(p->job, &draft->attributes, name, attribute);
-}
-
 static void parse_type_list(frit_parser_t *p, frit_mlir_types_t *types) {
-  do {
-    type_t type = frit_parse_type(p);
-    FRIT_PUSH(p->job, *types, type);
-  } while (frit_scan_accept(p, ","));
+  do FRIT_PUSH(p->job, *types, frit_parse_type(p));
+  while (frit_scan_accept(p, ","));
 }
 
 static void parse_keyword_attributes(frit_parser_t *p, frit_draft_t *draft) {
@@ -194,7 +188,7 @@ static void parse_body(frit_parser_t *p, frit_draft_t *draft) {
 
 // symbol? (`attributes` dictionary)? region
 static void parse_module(frit_parser_t *p, frit_draft_t *draft) {
-  if (frit_scan_peek(p) == '@') add(p, draft, "sym_name", frit_parse_bare_attribute(p));
+  if (frit_scan_peek(p) == '@') frit_draft_add(p, draft, "sym_name", frit_parse_bare_attribute(p));
   parse_keyword_attributes(p, draft);
   parse_region(p, draft);
 }
@@ -220,16 +214,16 @@ static void parse_ports(frit_parser_t *p, frit_draft_t *draft, const char *attri
     frit_mlir_add(p->job, &dictionaries, NULL, frit_mlir_dictionary(p->job, items));
     has_attributes |= items.count > 0;
   }
-  if (has_attributes) add(p, draft, attributes_name, frit_mlir_array(dictionaries));
+  if (has_attributes) frit_draft_add(p, draft, attributes_name, frit_mlir_array(dictionaries));
 }
 
 // visibility? symbol `(` ports `)` (`->` (type | `(` ports `)`))? (`attributes` dictionary)?
 // region?
 static void parse_function(frit_parser_t *p, frit_draft_t *draft) {
   if (frit_scan_sees(p, "public") || frit_scan_sees(p, "private") || frit_scan_sees(p, "nested"))
-    add(p, draft, "sym_visibility", frit_parse_bare_attribute(p));
+    frit_draft_add(p, draft, "sym_visibility", frit_parse_bare_attribute(p));
   if (frit_scan_peek(p) != '@') frit_scan_fail_expected(p, "the function's @name");
-  add(p, draft, "sym_name", frit_parse_bare_attribute(p));
+  frit_draft_add(p, draft, "sym_name", frit_parse_bare_attribute(p));
   frit_mlir_types_t types = {0};
   frit_uses_t arguments = {0};
   frit_scan_expect(p, "(");
@@ -242,7 +236,7 @@ static void parse_function(frit_parser_t *p, frit_draft_t *draft) {
       frit_parse_result_types(p, &types);
   }
   type_t type = frit_mlir_compound_type(p->job, FRIT_MLIR_FUNCTION, types, input_count);
-  add(p, draft, "function_type", (attribute_t){.kind = FRIT_MLIR_TYPE, .type = type});
+  frit_draft_add(p, draft, "function_type", (attribute_t){.kind = FRIT_MLIR_TYPE, .type = type});
   parse_keyword_attributes(p, draft);
   if (frit_scan_peek(p) == '{' && !frit_scan_sees(p, "{-#")) frit_parse_region(p, draft, arguments);
 }
@@ -257,12 +251,12 @@ static void parse_constant(frit_parser_t *p, frit_draft_t *draft) {
   attribute_t value = frit_parse_attribute(p);
   if (!value.type || value.kind == FRIT_MLIR_TYPE)
     frit_fail(p->job, FRIT_INVALID, "expected a value with a type, such as dense<1> : tensor<i32>");
-  add(p, draft, "value", value);
+  frit_draft_add(p, draft, "value", value);
   FRIT_PUSH(p->job, draft->result_types, value.type);
 }
 
 static void parse_layouts(frit_parser_t *p, frit_draft_t *draft) {
-  add(p, draft, "dimension_numbers", frit_parse_convolution_dimensions(p));
+  frit_draft_add(p, draft, "dimension_numbers", frit_parse_convolution_dimensions(p));
 }
 
 // `[` (`[` low `,` high `]`),* `]`, as a tensor of N x 2
@@ -272,8 +266,7 @@ static attribute_t parse_padding(frit_parser_t *p) {
   while (frit_scan_more(p, amounts.count, "]")) {
     for (int side = 0; side < 2; side++) {
       frit_scan_expect(p, side ? "," : "[");
-      int64_t amount = frit_parse_integer(p);
-      FRIT_PUSH(p->job, amounts, amount);
+      FRIT_PUSH(p->job, amounts, frit_parse_integer(p));
     }
     frit_scan_expect(p, "]");
   }
@@ -297,7 +290,8 @@ static void parse_window(frit_parser_t *p, frit_draft_t *draft) {
       if (++field == FRIT_COUNT_OF(fields))
         frit_scan_fail_expected(p, "stride, pad, lhs_dilate, rhs_dilate or reverse");
     frit_scan_expect(p, "=");
-    add(p, draft, fields[field][1], field ? frit_parse_bare_attribute(p) : parse_padding(p));
+    frit_draft_add(p, draft, fields[field][1],
+                   field ? frit_parse_bare_attribute(p) : parse_padding(p));
     frit_scan_accept(p, ",");
   }
 }
@@ -321,12 +315,12 @@ static void parse_dot_dimensions(frit_parser_t *p, frit_draft_t *draft) {
   }
   frit_scan_expect(p, "contracting_dims");
   parse_dimension_pair(p, &fields, "lhs_contracting_dimensions", "rhs_contracting_dimensions");
-  add(p, draft, "dot_dimension_numbers", frit_mlir_dictionary(p->job, fields));
+  frit_draft_add(p, draft, "dot_dimension_numbers", frit_mlir_dictionary(p->job, fields));
 }
 
 static void parse_algorithm(frit_parser_t *p, frit_draft_t *draft) {
-  add(p, draft, "algorithm",
-      frit_scan_accept(p, "<") ? frit_parse_record(p) : frit_parse_bare_attribute(p));
+  frit_draft_add(p, draft, "algorithm",
+                 frit_scan_accept(p, "<") ? frit_parse_record(p) : frit_parse_bare_attribute(p));
 }
 
 // `e` exponent-bits `m` mantissa-bits
@@ -334,7 +328,8 @@ static void parse_float_format(frit_parser_t *p, frit_draft_t *draft) {
   for (int i = 0; i < 2; i++) {
     if (frit_scan_peek(p) != "em"[i]) frit_scan_fail_expected(p, "a format such as e5m10");
     p->at++;
-    add(p, draft, i ? "mantissa_bits" : "exponent_bits", frit_mlir_integer(frit_parse_integer(p)));
+    frit_draft_add(p, draft, i ? "mantissa_bits" : "exponent_bits",
+                   frit_mlir_integer(frit_parse_integer(p)));
   }
 }
 
@@ -349,9 +344,9 @@ static void parse_ranges(frit_parser_t *p, frit_draft_t *draft) {
     frit_mlir_add(p->job, &strides, NULL,
                   frit_mlir_integer(frit_scan_accept(p, ":") ? frit_parse_integer(p) : 1));
   }
-  add(p, draft, "start_indices", frit_mlir_array(starts));
-  add(p, draft, "limit_indices", frit_mlir_array(limits));
-  add(p, draft, "strides", frit_mlir_array(strides));
+  frit_draft_add(p, draft, "start_indices", frit_mlir_array(starts));
+  frit_draft_add(p, draft, "limit_indices", frit_mlir_array(limits));
+  frit_draft_add(p, draft, "strides", frit_mlir_array(strides));
 }
 
 // The region that `applies NAME` stands for.
@@ -361,12 +356,8 @@ static frit_mlir_region_t region_applying(frit_job_t *job, const char *name, typ
   type_t type = frit_mlir_tensor_type(job, element, 0, NULL);
   frit_mlir_value_t **values = FRIT_NEW(job, frit_mlir_value_t *, 3);
   for (int i = 0; i < 3; i++) values[i] = frit_mlir_value(job, type);
-  frit_mlir_op_t **ops = FRIT_NEW(job, frit_mlir_op_t *, 2);
-  ops[0] = frit_mlir_op(job, name, 2, values);
-  ops[0]->result_count = 1;
-  ops[0]->results = values + 2;
-  ops[1] = frit_mlir_op(job, "stablehlo.return", 1, values + 2);
-  return (frit_mlir_region_t){.argument_count = 2, .op_count = 2, .arguments = values, .ops = ops};
+  return frit_mlir_region_of(job, 2, values, frit_mlir_op(job, name, 2, values),
+                             "stablehlo.return");
 }
 
 // Turns a, x, b, y into a, b, x, y.
@@ -389,9 +380,8 @@ static void parse_reduce(frit_parser_t *p, frit_draft_t *draft) {
   if (applied) {
     if (draft->operands.count != 2)
       frit_fail(p->job, FRIT_INVALID, "'applies' takes one input and its initial value");
-    frit_mlir_region_t region =
-        region_applying(p->job, applied, draft->operands.items[1].value->type);
-    FRIT_PUSH(p->job, draft->regions, region);
+    FRIT_PUSH(p->job, draft->regions,
+              region_applying(p->job, applied, draft->operands.items[1].value->type));
     return;
   }
   frit_uses_t pairs = {0};
@@ -436,7 +426,7 @@ static void parse_fields(frit_parser_t *p, frit_draft_t *draft) {
     const char *name = frit_span_text(p->job, frit_scan_word(p));
     bool is_case = frit_scan_accept(p, "<");
     if (!is_case) frit_scan_expect(p, "(");
-    add(p, draft, name, frit_parse_attribute(p));
+    frit_draft_add(p, draft, name, frit_parse_attribute(p));
     frit_scan_expect(p, is_case ? ">" : ")");
   }
 }
@@ -470,7 +460,7 @@ static void parse_carries(frit_parser_t *p, frit_draft_t *draft) {
   frit_parse_uses(p, &draft->operands);
   frit_mlir_add(p->job, &sizes, NULL, frit_mlir_integer(input_count));
   frit_mlir_add(p->job, &sizes, NULL, frit_mlir_integer(draft->operands.count - input_count));
-  add(p, draft, "operandSegmentSizes", frit_mlir_array(sizes));
+  frit_draft_add(p, draft, "operandSegmentSizes", frit_mlir_array(sizes));
 }
 
 static void parse_shardings(frit_parser_t *p, frit_draft_t *draft) {
@@ -501,7 +491,7 @@ static type_t part_of_complex(frit_job_t *job, type_t type) {
   if (frit_dtype_kind(type->dtype) != FRIT_KIND_COMPLEX)
     frit_fail(job, FRIT_INVALID, "%s is not complex", frit_mlir_type_text(job, type));
   frit_mlir_type_t *part = FRIT_COPY(job, frit_mlir_type_t, type, 1);
-  part->dtype = type->dtype == FRIT_C64 ? FRIT_F32 : FRIT_F64;
+  part->dtype = frit_mlir_part_dtype(type->dtype);
   return part;
 }
 
@@ -591,9 +581,10 @@ void frit_parse_format(frit_parser_t *p, frit_draft_t *draft, const char *syntax
     } else if (*directive.start == '=') {
       frit_parse_typed(p, draft, name);
     } else if (*directive.start == '*') {
-      add(p, draft, frit_span_text(p->job, name), frit_parse_mixed_list(p, draft));
+      frit_draft_add(p, draft, frit_span_text(p->job, name), frit_parse_mixed_list(p, draft));
     } else if (*directive.start != '?') {
-      add(p, draft, frit_span_text(p->job, name),
+      frit_draft_add(
+          p, draft, frit_span_text(p->job, name),
           *directive.start == '#' ? frit_parse_attribute(p) : frit_parse_bare_attribute(p));
     }
   }

@@ -82,10 +82,6 @@ const frit_format_t frit_structured_formats[] = {
     {NULL},
 };
 
-static void add(frit_parser_t *p, frit_draft_t *draft, const char *name, attribute_t attribute) {
-  frit_mlir_add(p->job, &draft->attributes, name, attribute);
-}
-
 // Checks some of the operands, from `first` on.
 static void check_from(frit_parser_t *p, const frit_draft_t *draft, int first, int count,
                        frit_mlir_types_t types) {
@@ -181,14 +177,11 @@ static frit_mlir_region_t region_applying(frit_job_t *job, const frit_draft_t *d
     type_t type = draft->operands.items[FRIT_MIN(i, count - 1)].value->type;
     values[i] = frit_mlir_value(job, frit_mlir_scalar_type(job, type->dtype));
   }
-  frit_mlir_op_t **ops = FRIT_NEW(job, frit_mlir_op_t *, 2);
-  ops[0] = strcmp(draft->op->name, "linalg.reduce")
-               ? frit_mlir_op(job, name, count - 1, values)
-               : frit_mlir_op(job, name, 2, (frit_mlir_value_t *[]){values[1], values[0]});
-  ops[0]->result_count = 1;
-  ops[0]->results = values + count;
-  ops[1] = frit_mlir_op(job, "linalg.yield", 1, values + count);
-  return (frit_mlir_region_t){count, 2, values, ops};
+  frit_mlir_op_t *op =
+      strcmp(draft->op->name, "linalg.reduce")
+          ? frit_mlir_op(job, name, count - 1, values)
+          : frit_mlir_op(job, name, 2, (frit_mlir_value_t *[]){values[1], values[0]});
+  return frit_mlir_region_of(job, count, values, op, "linalg.yield");
 }
 
 // `<` (kind | (name `=` attribute),+) `>`
@@ -197,9 +190,9 @@ static void parse_properties(frit_parser_t *p, frit_draft_t *draft) {
   for (int i = 0; frit_scan_more(p, i, ">"); i++) {
     const char *word = frit_span_text(p->job, frit_scan_word(p));
     if (frit_scan_accept(p, "="))
-      add(p, draft, word, frit_parse_bare_attribute(p));
+      frit_draft_add(p, draft, word, frit_parse_bare_attribute(p));
     else
-      add(p, draft, "kind", frit_mlir_string(word));
+      frit_draft_add(p, draft, "kind", frit_mlir_string(word));
   }
 }
 
@@ -247,8 +240,7 @@ static void parse_clauses(frit_parser_t *p, frit_draft_t *draft) {
   else
     draft->result_types = outs;
   if (!applied) return;
-  frit_mlir_region_t region = region_applying(p->job, draft, applied);
-  FRIT_PUSH(p->job, draft->regions, region);
+  FRIT_PUSH(p->job, draft->regions, region_applying(p->job, draft, applied));
 }
 
 // name `=` first `to` limit `step` step (`iter_args` assignments `->` types)? (`:` type)? region
@@ -279,7 +271,7 @@ static void parse_cases(frit_parser_t *p, frit_draft_t *draft) {
   }
   frit_parse_format(p, draft, "default &region");
   draft->regions.items[0] = draft->regions.items[--draft->regions.count];
-  add(p, draft, "cases", frit_mlir_array(cases));
+  frit_draft_add(p, draft, "cases", frit_mlir_array(cases));
 }
 
 static void parse_successor(frit_parser_t *p, frit_draft_t *draft) {
@@ -294,13 +286,13 @@ static void parse_targets(frit_parser_t *p, frit_draft_t *draft) {
     frit_mlir_add(p->job, &cases, NULL, frit_mlir_integer(frit_parse_integer(p)));
     frit_parse_format(p, draft, ": &successor");
   }
-  add(p, draft, "case_values", frit_mlir_array(cases));
+  frit_draft_add(p, draft, "case_values", frit_mlir_array(cases));
 }
 
 // visibility? `mutable`? symbol (`(` value `)`)? (`:` type)? (`=` value)?, with dictionaries
 static void parse_global(frit_parser_t *p, frit_draft_t *draft) {
   frit_parse_format(p, draft, "(? public ?) (? private ?) (? nested ?)");
-  if (frit_scan_accept(p, "mutable")) add(p, draft, "is_mutable", (attribute_t){0});
+  if (frit_scan_accept(p, "mutable")) frit_draft_add(p, draft, "is_mutable", (attribute_t){0});
   frit_parse_format(p, draft, "$sym_name {} (? ( #value ) ?) (? : #type ?) (? = #initial_value ?)");
   if (!frit_scan_sees(p, "{-#")) frit_parse_format(p, draft, "{}");
 }

@@ -23,7 +23,7 @@ static void define(frit_parser_t *p, frit_span_t name, frit_mlir_value_t **value
 }
 
 // use ::= value-name (`#` integer)?
-frit_use_t frit_parse_use(frit_parser_t *p) {
+static frit_use_t parse_use(frit_parser_t *p) {
   frit_span_t name = frit_scan_name(p, '%');
   const binding_t *binding = frit_table_find(&p->values, name.start, name.length);
   uint64_t position = 0;
@@ -38,15 +38,13 @@ frit_use_t frit_parse_use(frit_parser_t *p) {
 }
 
 void frit_parse_operand(frit_parser_t *p, frit_draft_t *draft) {
-  frit_use_t use = frit_parse_use(p);
-  FRIT_PUSH(p->job, draft->operands, use);
+  FRIT_PUSH(p->job, draft->operands, parse_use(p));
 }
 
 void frit_parse_uses(frit_parser_t *p, frit_uses_t *uses) {
   const char *after = p->at;
   while (frit_scan_peek(p) == '%') {
-    frit_use_t use = frit_parse_use(p);
-    FRIT_PUSH(p->job, *uses, use);
+    FRIT_PUSH(p->job, *uses, parse_use(p));
     after = p->at;
     if (!frit_scan_accept(p, ",")) break;
   }
@@ -87,10 +85,8 @@ frit_use_t frit_parse_argument(frit_parser_t *p, frit_mlir_attributes_t *attribu
 
 void frit_parse_arguments(frit_parser_t *p, frit_uses_t *arguments) {
   frit_scan_expect(p, "(");
-  for (int i = 0; frit_scan_more(p, i, ")"); i++) {
-    frit_use_t argument = frit_parse_argument(p, NULL);
-    FRIT_PUSH(p->job, *arguments, argument);
-  }
+  for (int i = 0; frit_scan_more(p, i, ")"); i++)
+    FRIT_PUSH(p->job, *arguments, frit_parse_argument(p, NULL));
 }
 
 static frit_mlir_value_t **values_of(frit_job_t *job, frit_uses_t uses) {
@@ -131,8 +127,7 @@ static frit_mlir_region_t parse_block(frit_parser_t *p, frit_uses_t arguments, b
   frit_mlir_ops_t ops = {0};
   while (frit_scan_peek(p) != '}' && frit_scan_peek(p) != '^') {
     if (p->at == p->end) frit_scan_fail_expected(p, "'}'");
-    frit_mlir_op_t *op = parse_op(p);
-    FRIT_PUSH(p->job, ops, op);
+    FRIT_PUSH(p->job, ops, parse_op(p));
     p->op_name = op_name;
   }
   return (frit_mlir_region_t){arguments.count, ops.count, values, ops.items};
@@ -351,8 +346,7 @@ static void parse_file(void *context) {
     } else if (frit_scan_sees(p, "{-#")) {
       frit_scan_skip(p);
     } else {
-      frit_mlir_op_t *op = parse_op(p);
-      FRIT_PUSH(p->job, file->ops, op);
+      FRIT_PUSH(p->job, file->ops, parse_op(p));
     }
   }
   frit_parse_resolve_locations(p);
@@ -372,4 +366,9 @@ frit_mlir_region_t frit_mlir_read_text(frit_job_t *job, const char *bytes, size_
   if (!p->op_name) frit_fail_again(job);
   job->place = job->error_place;
   frit_fail(job, code, "%s: %s", p->op_name, job->error.message);
+}
+
+void frit_draft_add(frit_parser_t *p, frit_draft_t *draft, const char *name,
+                    frit_mlir_attribute_t attribute) {
+  frit_mlir_add(p->job, &draft->attributes, name, attribute);
 }

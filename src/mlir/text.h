@@ -127,7 +127,8 @@ void frit_parse_location_alias(frit_parser_t *p, frit_span_t name);
 void frit_parse_resolve_locations(frit_parser_t *p);
 
 // text.c
-frit_use_t frit_parse_use(frit_parser_t *p);
+void frit_draft_add(frit_parser_t *p, frit_draft_t *draft, const char *name,
+                    frit_mlir_attribute_t attribute);
 void frit_parse_operand(frit_parser_t *p, frit_draft_t *draft);
 void frit_parse_successor(frit_parser_t *p, frit_draft_t *draft);
 // Appends the uses that are next, with commas between them.

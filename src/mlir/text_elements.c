@@ -268,9 +268,7 @@ static frit_mlir_attribute_t parse_literal(frit_parser_t *p, const frit_mlir_typ
   size_t count = frit_mlir_element_count(p->job, type);
   literal_t literal = {.type = type,
                        .is_complex = frit_dtype_kind(type->dtype) == FRIT_KIND_COMPLEX};
-  literal.part = target_for(!literal.is_complex       ? type->dtype
-                            : type->dtype == FRIT_C64 ? FRIT_F32
-                                                      : FRIT_F64);
+  literal.part = target_for(frit_mlir_part_dtype(type->dtype));
   bool is_empty = !count && frit_scan_peek(p) == '>';
   bool is_splat = !is_empty && frit_scan_peek(p) != '[';
   // The text cannot hold more elements than characters, whatever its type claims.

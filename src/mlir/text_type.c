@@ -10,18 +10,14 @@ frit_dtype_t frit_parse_dtype_named(frit_span_t word) {
 }
 
 static void parse_types_until(frit_parser_t *p, const char *close, frit_mlir_types_t *types) {
-  for (int i = 0; frit_scan_more(p, i, close); i++) {
-    const frit_mlir_type_t *type = frit_parse_type(p);
-    FRIT_PUSH(p->job, *types, type);
-  }
+  for (int i = 0; frit_scan_more(p, i, close); i++) FRIT_PUSH(p->job, *types, frit_parse_type(p));
 }
 
 void frit_parse_result_types(frit_parser_t *p, frit_mlir_types_t *types) {
   if (frit_scan_accept(p, "(")) {
     parse_types_until(p, ")", types);
   } else {
-    const frit_mlir_type_t *type = frit_parse_type(p);
-    FRIT_PUSH(p->job, *types, type);
+    FRIT_PUSH(p->job, *types, frit_parse_type(p));
   }
 }
 

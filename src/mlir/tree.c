@@ -10,7 +10,7 @@
 
 bool frit_mlir_is_among(const char *word, const char *words) {
   size_t length = strlen(word);
-  while (*words) {
+  while (words && *words) {
     size_t other = strcspn(words, " ");
     if (other == length && !memcmp(word, words, length)) return true;
     words += other + (words[other] == ' ');
@@ -70,6 +70,16 @@ frit_mlir_op_t *frit_mlir_next_op(frit_job_t *job, int *count) {
     frit_fail(job, FRIT_UNSUPPORTED, "the program has more ops than the limit of %d",
               FRIT_MLIR_MAX_OPS);
   return FRIT_NEW(job, frit_mlir_op_t, 1);
+}
+
+frit_dtype_t frit_mlir_part_dtype(frit_dtype_t dtype) {
+  return dtype == FRIT_C64 ? FRIT_F32 : dtype == FRIT_C128 ? FRIT_F64 : dtype;
+}
+
+bool frit_mlir_is_static(const frit_mlir_type_t *type) {
+  for (int i = 0; i < type->rank; i++)
+    if (type->dims[i] == FRIT_MLIR_DYNAMIC) return false;
+  return true;
 }
 
 frit_mlir_type_t *frit_mlir_scalar_type(frit_job_t *job, frit_dtype_t dtype) {
@@ -251,6 +261,14 @@ frit_mlir_op_t *frit_mlir_op(frit_job_t *job, const char *name, int count,
   return FRIT_COPY(job, frit_mlir_op_t, &op, 1);
 }
 
+frit_mlir_region_t frit_mlir_region_of(frit_job_t *job, int count, frit_mlir_value_t **values,
+                                       frit_mlir_op_t *op, const char *terminator) {
+  op->result_count = 1;
+  op->results = values + count;
+  frit_mlir_op_t *ops[] = {op, frit_mlir_op(job, terminator, 1, op->results)};
+  return (frit_mlir_region_t){count, 2, values, FRIT_COPY(job, frit_mlir_op_t *, ops, 2)};
+}
+
 frit_mlir_attribute_t frit_mlir_integer(int64_t integer) {
   return (frit_mlir_attribute_t){.kind = FRIT_MLIR_INTEGER, .integer = integer};
 }
@@ -301,15 +319,11 @@ const frit_mlir_attribute_t *frit_mlir_find(const frit_mlir_attribute_t *diction
 }
 
 size_t frit_mlir_element_count(frit_job_t *job, const frit_mlir_type_t *type) {
-  bool is_static = type->kind == FRIT_MLIR_TENSOR;
-  size_t count = 1;
-  for (int i = 0; i < type->rank; i++) {
-    is_static &= type->dims[i] != FRIT_MLIR_DYNAMIC;
-    count *= (size_t)type->dims[i];
-  }
-  if (!is_static)
+  if (type->kind != FRIT_MLIR_TENSOR || !frit_mlir_is_static(type))
     frit_fail(job, FRIT_INVALID, "a constant must be a tensor of static shape, not %s",
               frit_mlir_type_text(job, type));
+  size_t count = 1;
+  for (int i = 0; i < type->rank; i++) count *= (size_t)type->dims[i];
   return count;
 }
 

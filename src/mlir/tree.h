@@ -9,11 +9,14 @@ typedef FRIT_LIST(frit_mlir_attribute_t) frit_mlir_attributes_t;
 typedef FRIT_LIST(frit_mlir_value_t *) frit_mlir_values_t;
 typedef FRIT_LIST(frit_mlir_op_t *) frit_mlir_ops_t;
 
-// Whether `word` is one of the `words`, which spaces separate.
+// Whether `word` is one of the `words`, which spaces separate; NULL has none.
 bool frit_mlir_is_among(const char *word, const char *words);
 // What follows `prefix` in `text`, or NULL if it does not start so.
 const char *frit_mlir_after(const char *text, const char *prefix);
 
+// The type of a complex type's parts; any other type is its own.
+frit_dtype_t frit_mlir_part_dtype(frit_dtype_t dtype);
+bool frit_mlir_is_static(const frit_mlir_type_t *type);
 frit_mlir_type_t *frit_mlir_scalar_type(frit_job_t *job, frit_dtype_t dtype);
 const frit_mlir_type_t *frit_mlir_complex_type(frit_job_t *job, const frit_mlir_type_t *part);
 // Copies `dims`.
@@ -28,6 +31,10 @@ frit_mlir_value_t *frit_mlir_value(frit_job_t *job, const frit_mlir_type_t *type
 // An op that the text leaves implicit, as yet without results. Copies `operands`.
 frit_mlir_op_t *frit_mlir_op(frit_job_t *job, const char *name, int count,
                              frit_mlir_value_t *const *operands);
+// A region that takes `count` values, and ends with the one result of `op`, which is the next
+// value.
+frit_mlir_region_t frit_mlir_region_of(frit_job_t *job, int count, frit_mlir_value_t **values,
+                                       frit_mlir_op_t *op, const char *terminator);
 
 frit_mlir_attribute_t frit_mlir_integer(int64_t integer);
 // An integer or a float, from the low bits of `bits`. The type is not complex.

@@ -19,10 +19,12 @@ static int compare_names(const void *a, const void *b) {
 static size_t group_length(const char *name) { return name[0] == '@' ? 1 : strcspn(name, ".") + 1; }
 
 static const char *make_table(frit_job_t *job) {
-  int count = 0;
-  while (frit_import_rule(count)) count++;
-  const char **names = FRIT_NEW(job, const char *, count);
-  for (int i = 0; i < count; i++) names[i] = frit_import_rule(i)->name;
+  FRIT_LIST(const char *) list = {0};
+  for (int i = 0; frit_rule_tables[i]; i++)
+    for (const frit_rule_t *rule = frit_rule_tables[i]; rule->name; rule++)
+      FRIT_PUSH(job, list, rule->name);
+  const char **names = list.items;
+  int count = list.count;
   qsort(names, (size_t)count, sizeof *names, compare_names);
   frit_text_t text = {0};
   frit_text_print(job, &text, "| group | supported |\n|---|---|\n| element types |");

@@ -1,8 +1,7 @@
 // Gaussian elimination with partial pivoting, of dense and of tridiagonal matrices.
 //
 // A large matrix is taken a panel at a time, so that most of the work is in matrix products.
-#include "import/build.h"
-#include "import/linalg_factor.h"
+#include "import/lapack_factor.h"
 
 // Between a group's matrices and a batch, whose first axis is the lanes.
 static frit_value_t as_batch(frit_group_t *group, frit_matrix_t a) {
@@ -13,18 +12,18 @@ static frit_matrix_t from_batch(frit_group_t *group, frit_value_t batch) {
   return frit_value_move_axis(group->graph, batch, 0, 2);
 }
 
-frit_matrix_t frit_linalg_solve(frit_group_t *group, frit_matrix_t a, frit_matrix_t b,
+frit_matrix_t frit_lapack_solve(frit_group_t *group, frit_matrix_t a, frit_matrix_t b,
                                 frit_solve_t form) {
   return from_batch(group,
                     frit_matrix_solve(group->step, as_batch(group, a), as_batch(group, b), form));
 }
 
-frit_matrix_t frit_linalg_solve_unit(frit_group_t *group, frit_matrix_t l, frit_matrix_t b) {
-  return frit_linalg_solve(group, l, b,
+frit_matrix_t frit_lapack_solve_unit(frit_group_t *group, frit_matrix_t l, frit_matrix_t b) {
+  return frit_lapack_solve(group, l, b,
                            (frit_solve_t){.is_left = true, .is_lower = true, .is_unit = true});
 }
 
-frit_matrix_t frit_linalg_cholesky(frit_group_t *group, frit_matrix_t a) {
+frit_matrix_t frit_lapack_cholesky(frit_group_t *group, frit_matrix_t a) {
   return from_batch(group, frit_matrix_cholesky(group->step, as_batch(group, a)));
 }
 
@@ -71,7 +70,7 @@ static frit_lu_t lu_stint(frit_group_t *group, frit_matrix_t a, frit_index_t ste
     frit_lu_t part = lu_panel(group, COLUMNS(a, start, panel), start, panel);
     a = GATHER_ROWS(a, TRANSPOSE(part.order));
     frit_matrix_t rows = ROWS(a, start, panel), end = INDEX(SUM(start, panel));
-    frit_matrix_t u = frit_linalg_solve_unit(group, ROWS(part.factors, start, panel), rows);
+    frit_matrix_t u = frit_lapack_solve_unit(group, ROWS(part.factors, start, panel), rows);
     a = WHERE(BOTH(AT_MOST(end, row), AT_MOST(end, column)), MINUS(a, PRODUCT(part.factors, u)), a);
     a = PUT_ROWS(a, start, WHERE(AT_MOST(end, column), u, rows));
     a = PUT_COLUMNS(a, start, part.factors);
@@ -81,11 +80,11 @@ static frit_lu_t lu_stint(frit_group_t *group, frit_matrix_t a, frit_index_t ste
   return (frit_lu_t){a, pivots, order};
 }
 
-frit_lu_t frit_linalg_lu(frit_group_t *group, frit_matrix_t a) {
+frit_lu_t frit_lapack_lu(frit_group_t *group, frit_matrix_t a) {
   frit_index_t steps = SMALLER(HEIGHT(a), WIDTH(a)), stint = frit_group_stint(group, steps);
   frit_lu_t lu = lu_stint(group, a, stint);
   if (stint == steps) return lu;
-  frit_lu_t rest = frit_linalg_lu(group, TRAILING(lu.factors, stint));
+  frit_lu_t rest = frit_lapack_lu(group, TRAILING(lu.factors, stint));
   frit_matrix_t order = PUT_COLUMNS(ACROSS(HEIGHT(a)), stint, PLUS(rest.order, INDEX(stint)));
   lu.factors = PUT(GATHER_ROWS(lu.factors, TRANSPOSE(order)), stint, stint, rest.factors);
   lu.pivots =
@@ -100,7 +99,7 @@ typedef struct {
   frit_matrix_t items[EQUATION_TERMS + 1];  // the coefficients, then the right-hand sides
 } equation_t;
 
-frit_matrix_t frit_linalg_solve_tridiagonal(frit_group_t *group, frit_tridiagonal_t *a,
+frit_matrix_t frit_lapack_solve_tridiagonal(frit_group_t *group, frit_tridiagonal_t *a,
                                             frit_matrix_t b) {
   frit_index_t size = HEIGHT(b), last = AFFINE(size, 1, -1);
   frit_matrix_t zero = ZEROS(b, COUNT(1), COUNT(1)), zeros = ZEROS(b, COUNT(1), size);

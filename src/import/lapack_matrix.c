@@ -1,8 +1,5 @@
-// Builds the Graph for the notation of linalg_matrix.h.
-#include "import/linalg_matrix.h"
-
-#include "import/arithmetic.h"
-#include "import/build.h"
+// Builds the Graph for the notation of lapack_matrix.h.
+#include "import/lapack_matrix.h"
 
 enum {
   LANE_AXIS = 2,
@@ -23,17 +20,9 @@ static frit_shape_t shape_of(frit_group_t *group, frit_index_t height, frit_inde
 
 static frit_index_t lanes_of(frit_matrix_t a) { return a.node->shape.dims[LANE_AXIS]; }
 
-static frit_matrix_t spread(frit_group_t *group, frit_matrix_t a, frit_shape_t shape) {
-  if (frit_shape_equals(a.node->shape, shape)) return a;
-  frit_domain_t domain = frit_domain_of(group->graph, shape);
-  frit_place_t place = frit_place_of(&domain);
-  for (int axis = 0; axis < RANK; axis++)
-    if (frit_index_equals(a.node->shape.dims[axis], 1)) place.at[axis] = COUNT(0);
-  return frit_value_view(group->graph, &place, &domain, a);
-}
-
 frit_matrix_t frit_group_fill_lanes(frit_group_t *group, frit_matrix_t a) {
-  return spread(group, a, shape_of(group, HEIGHT(a), WIDTH(a), COUNT(group->lanes)));
+  return frit_value_stretch(group->graph, a,
+                            shape_of(group, HEIGHT(a), WIDTH(a), COUNT(group->lanes)));
 }
 
 static void match_shapes(frit_group_t *group, int count, frit_matrix_t *const *operands) {
@@ -42,11 +31,8 @@ static void match_shapes(frit_group_t *group, int count, frit_matrix_t *const *o
     for (int axis = 0; axis < RANK; axis++)
       if (frit_index_equals(dims[axis], 1)) dims[axis] = operands[i]->node->shape.dims[axis];
   for (int i = 0; i < count; i++)
-    *operands[i] = spread(group, *operands[i], frit_shape(group->graph, RANK, dims));
-}
-
-static frit_node_t *imaginary_part(frit_graph_t *graph, frit_matrix_t a) {
-  return a.imaginary ? a.imaginary : REAL(a.node, 0);
+    *operands[i] =
+        frit_value_stretch(group->graph, *operands[i], frit_shape(group->graph, RANK, dims));
 }
 
 frit_matrix_t frit_group_number(frit_group_t *group, double value) {
@@ -67,13 +53,8 @@ frit_matrix_t frit_group_positions(frit_group_t *group, int axis, frit_index_t c
 
 frit_matrix_t frit_group_zeros(frit_group_t *group, frit_matrix_t like, frit_index_t height,
                                frit_index_t width) {
-  frit_node_t *zeros = frit_graph_splat(group->graph, like.node->dtype,
-                                        shape_of(group, height, width, COUNT(group->lanes)), 0);
-  return (frit_matrix_t){zeros, like.imaginary ? zeros : NULL};
-}
-
-frit_matrix_t frit_group_unary(frit_group_t *group, frit_op_t op, frit_matrix_t a) {
-  return frit_build_map(group->graph, op, &a);
+  frit_shape_t shape = shape_of(group, height, width, COUNT(group->lanes));
+  return frit_value_zeros(group->graph, frit_value_dtype(like), shape);
 }
 
 static frit_matrix_t complex_binary(frit_graph_t *graph, frit_op_t op, frit_matrix_t a,
@@ -83,8 +64,8 @@ static frit_matrix_t complex_binary(frit_graph_t *graph, frit_op_t op, frit_matr
     frit_node_t *real = frit_graph_binary(graph, op, a.node, b.node);
     return (frit_matrix_t){real, frit_graph_binary(graph, op, a.imaginary, b.node)};
   }
-  a.imaginary = imaginary_part(graph, a);
-  b.imaginary = imaginary_part(graph, b);
+  a.imaginary = frit_value_imaginary(graph, a);
+  b.imaginary = frit_value_imaginary(graph, b);
   if (op != FRIT_OP_EQ) return frit_build_map(graph, op, (frit_value_t[]){a, b});
   return (frit_matrix_t){AND(EQ(a.node, b.node), EQ(a.imaginary, b.imaginary))};
 }
@@ -102,13 +83,9 @@ frit_matrix_t frit_group_select(frit_group_t *group, frit_matrix_t condition, fr
   match_shapes(group, 3, (frit_matrix_t *[]){&condition, &a, &b});
   frit_matrix_t result = {SELECT(condition.node, a.node, b.node)};
   if (a.imaginary || b.imaginary)
-    result.imaginary = SELECT(condition.node, imaginary_part(graph, a), imaginary_part(graph, b));
+    result.imaginary =
+        SELECT(condition.node, frit_value_imaginary(graph, a), frit_value_imaginary(graph, b));
   return result;
-}
-
-frit_matrix_t frit_group_conjugate(frit_group_t *group, frit_matrix_t a) {
-  frit_graph_t *graph = group->graph;
-  return (frit_matrix_t){a.node, a.imaginary ? NEG(a.imaginary) : NULL};
 }
 
 frit_matrix_t frit_group_measure(frit_group_t *group, frit_op_t part, frit_op_t op,
@@ -158,7 +135,7 @@ frit_matrix_t frit_group_put(frit_group_t *group, frit_matrix_t a, frit_index_t 
   frit_access_t access = frit_place_access(graph, &place, &domain, RANK);
   frit_matrix_t result = {*frit_graph_scatter(graph, 1, &a.node, &block.node, access, NULL)};
   if (!a.imaginary && !block.imaginary) return result;
-  frit_node_t *parts[] = {imaginary_part(graph, a), imaginary_part(graph, block)};
+  frit_node_t *parts[] = {frit_value_imaginary(graph, a), frit_value_imaginary(graph, block)};
   result.imaginary = *frit_graph_scatter(graph, 1, &parts[0], &parts[1], access, NULL);
   return result;
 }
@@ -190,9 +167,10 @@ frit_matrix_t frit_group_gather(frit_group_t *group, frit_matrix_t a, int axis,
   frit_domain_t domain = frit_domain_of(group->graph, shape);
   frit_place_t place = frit_place_of(&domain);
   frit_index_t size = a.node->shape.dims[axis];
-  frit_place_spaced(group->graph, &place, axis,
-                    frit_group_clamp(group, spread(group, positions, shape).node, size), size,
-                    COUNT(1));
+  frit_place_spaced(
+      group->graph, &place, axis,
+      frit_group_clamp(group, frit_value_stretch(group->graph, positions, shape).node, size), size,
+      COUNT(1));
   return frit_value_view(group->graph, &place, &domain, a);
 }
 
@@ -217,24 +195,11 @@ frit_matrix_t frit_group_product(frit_group_t *group, frit_matrix_t a, frit_matr
   return (frit_matrix_t){real, frit_build_sum(graph, terms.imaginary, 1)};
 }
 
-static frit_node_t *fold_last_axes(frit_graph_t *graph, frit_op_t op, frit_node_t *node,
-                                   int count) {
-  frit_shape_t shape = frit_shape(graph, node->shape.rank - count, node->shape.dims);
-  frit_node_t *initial =
-      frit_graph_splat(graph, node->dtype, shape, frit_op_identity(op, node->dtype));
-  return *frit_graph_reduce(graph, 1, &node, &initial, count,
-                            frit_region_combiner(graph, op, node->dtype));
-}
-
 frit_matrix_t frit_group_fold(frit_group_t *group, frit_op_t op, frit_matrix_t a) {
   frit_node_t *terms = frit_build_move_axis(group->graph, a.node, 1, LANE_AXIS);
   return (frit_matrix_t){frit_graph_reshape(group->graph,
-                                            fold_last_axes(group->graph, op, terms, 1),
+                                            frit_build_reduce(group->graph, op, terms, 1),
                                             shape_of(group, HEIGHT(a), COUNT(1), lanes_of(a)))};
-}
-
-frit_node_t *frit_group_fold_lanes(frit_group_t *group, frit_op_t op, frit_matrix_t scalar) {
-  return fold_last_axes(group->graph, op, scalar.node, RANK);
 }
 
 frit_matrix_t frit_group_largest(frit_group_t *group, frit_matrix_t a) {
@@ -258,7 +223,7 @@ frit_index_t frit_group_begin(frit_group_t *group, frit_repeat_t *loop,
                               frit_matrix_t *const *carries) {
   if (loop->count->high <= 0) return NULL;
   if (frit_index_equals(loop->count, 1) && !loop->to) return COUNT(0);
-  if (!loop->from) loop->from = frit_graph_splat(group->graph, FRIT_I32, (frit_shape_t){0}, 0);
+  if (!loop->from) loop->from = frit_graph_splat(group->graph, FRIT_I32, RANK_0, 0);
   frit_index_t counter = frit_repeat_begin(group->step, loop, 0, NULL);
   for (; *carries; carries++) {
     **carries = frit_group_fill_lanes(group, **carries);
@@ -270,8 +235,8 @@ frit_index_t frit_group_begin(frit_group_t *group, frit_repeat_t *loop,
 frit_index_t frit_group_end(frit_group_t *group, const frit_repeat_t *loop) {
   for (int i = 0; i < loop->carries.count; i++) {
     frit_matrix_t *value = loop->carries.items[i].variable, before = loop->carries.items[i].before;
-    *value = spread(group, *value, before.node->shape);
-    if (before.imaginary) value->imaginary = imaginary_part(group->graph, *value);
+    *value = frit_value_stretch(group->graph, *value, before.node->shape);
+    if (before.imaginary) value->imaginary = frit_value_imaginary(group->graph, *value);
   }
   if (loop->body) frit_repeat_end(group->step, loop);
   return NULL;

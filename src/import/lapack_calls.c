@@ -1,11 +1,10 @@
 // The operands, options and results of XLA's and jaxlib's linear algebra calls, and the loop that
 // takes a batch through one of them a group at a time.
-#include "import/linalg_calls.h"
 
 #include <string.h>
 
-#include "import/build.h"
-#include "import/linalg_factor.h"
+#include "import/lapack_factor.h"
+#include "import/rules.h"
 
 enum {
   MAX_VALUES = 5,  // operands or results
@@ -23,10 +22,7 @@ typedef struct {
 } call_t;
 
 static int64_t option(const call_t *call, const char *name) {
-  // jax.export leaves backend_config itself empty.
-  bool is_foreign = frit_step_attribute(call->step, "mhlo.backend_config");
-  frit_step_t record =
-      frit_step_record(call->step, is_foreign ? "mhlo.backend_config" : "backend_config");
+  frit_step_t record = frit_step_config(call->step);
   return frit_step_integer(&record, name);
 }
 
@@ -66,7 +62,7 @@ static frit_matrix_t info_of(frit_group_t *group, frit_matrix_t has_failed) {
 static void potrf(frit_group_t *group, call_t *call) {
   bool is_lower = letter(call, "uplo", "LU") == 'L';
   frit_matrix_t a = square_operand(group, call), row = DOWN(HEIGHT(a)), column = ACROSS(WIDTH(a));
-  frit_matrix_t l = frit_linalg_cholesky(group, is_lower ? a : ADJOINT(a));
+  frit_matrix_t l = frit_lapack_cholesky(group, is_lower ? a : ADJOINT(a));
   call->out[0] =
       is_lower ? WHERE(AT_MOST(column, row), l, a) : WHERE(AT_MOST(row, column), ADJOINT(l), a);
   frit_matrix_t is_positive = BELOW(NUMBER(0), frit_group_diagonal(group, REAL_PART(l)));
@@ -80,11 +76,11 @@ static void trsm(frit_group_t *group, call_t *call) {
   b = operand(group, call, 1, HEIGHT(is_left ? a : b), WIDTH(is_left ? b : a));
   frit_solve_t form = {is_left, is_lower, letter(call, "diag", "NU") == 'U', transpose != 'N',
                        transpose == 'C'};
-  call->out[0] = frit_linalg_solve(group, a, b, form);
+  call->out[0] = frit_lapack_solve(group, a, b, form);
 }
 
 static void lu_decomposition(frit_group_t *group, call_t *call) {
-  frit_lu_t lu = frit_linalg_lu(group, call->in[0]);
+  frit_lu_t lu = frit_lapack_lu(group, call->in[0]);
   call->out[0] = lu.factors;
   call->out[1] = lu.pivots;
   call->out[2] = lu.order;
@@ -100,7 +96,7 @@ static void gtsv(frit_group_t *group, call_t *call) {
   frit_matrix_t rows[3];
   for (int i = 0; i < 3; i++) rows[i] = operand(group, call, i, COUNT(1), HEIGHT(call->in[3]));
   frit_tridiagonal_t a = {rows[0], rows[1], rows[2]};
-  call->out[3] = frit_linalg_solve_tridiagonal(group, &a, call->in[3]);
+  call->out[3] = frit_lapack_solve_tridiagonal(group, &a, call->in[3]);
   call->out[0] = a.left;
   call->out[1] = a.diagonal;
   call->out[2] = a.right;
@@ -108,14 +104,14 @@ static void gtsv(frit_group_t *group, call_t *call) {
 }
 
 static void geqrf(frit_group_t *group, call_t *call) {
-  frit_reflectors_t q = frit_linalg_qr(group, TRANSPOSE(call->in[0]));
+  frit_reflectors_t q = frit_lapack_qr(group, TRANSPOSE(call->in[0]));
   call->out[0] = TRANSPOSE(q.vectors);
   call->out[1] = q.taus;
 }
 
 static void geqp3(frit_group_t *group, call_t *call) {
   frit_matrix_t marks = operand(group, call, 1, COUNT(1), WIDTH(call->in[0])), order;
-  frit_reflectors_t q = frit_linalg_pivoted_qr(group, TRANSPOSE(call->in[0]),
+  frit_reflectors_t q = frit_lapack_pivoted_qr(group, TRANSPOSE(call->in[0]),
                                                ZIP(NE, marks, INDEX(COUNT(0))), &order);
   call->out[0] = TRANSPOSE(q.vectors);
   call->out[1] = from_one(group, order);
@@ -133,7 +129,7 @@ static void orgqr(frit_group_t *group, call_t *call) {
   frit_matrix_t a = call->in[0];
   frit_step_require_at_most(call->step, WIDTH(a), HEIGHT(a),
                             "the matrix has {0} columns, but only {1} rows");
-  call->out[0] = TRANSPOSE(frit_linalg_reflect(group, reflector_operands(group, call),
+  call->out[0] = TRANSPOSE(frit_lapack_reflect(group, reflector_operands(group, call),
                                                IDENTITY(WIDTH(a), HEIGHT(a)), false));
 }
 
@@ -144,13 +140,13 @@ static void ormqr(frit_group_t *group, call_t *call) {
   frit_matrix_t c = call->in[2];
   c = operand(group, call, 2, is_left ? size : HEIGHT(c), is_left ? WIDTH(c) : size);
   // c Q is (Q^H c^H)^H.
-  call->out[0] = is_left ? TRANSPOSE(frit_linalg_reflect(group, q, TRANSPOSE(c), is_adjoint))
-                         : CONJUGATE(frit_linalg_reflect(group, q, CONJUGATE(c), !is_adjoint));
+  call->out[0] = is_left ? TRANSPOSE(frit_lapack_reflect(group, q, TRANSPOSE(c), is_adjoint))
+                         : CONJUGATE(frit_lapack_reflect(group, q, CONJUGATE(c), !is_adjoint));
 }
 
 static void hermitian(frit_group_t *group, call_t *call, bool is_lower, bool has_vectors) {
   frit_matrix_t a = square_operand(group, call);
-  frit_spectrum_t spectrum = frit_linalg_eigh(group, is_lower ? a : ADJOINT(a), has_vectors);
+  frit_spectrum_t spectrum = frit_lapack_eigh(group, is_lower ? a : ADJOINT(a), has_vectors);
   call->out[0] = has_vectors ? spectrum.left : a;
   call->out[1] = spectrum.values;
   call->out[2] = info_of(group, spectrum.has_failed);
@@ -171,7 +167,7 @@ static void eigh(frit_group_t *group, call_t *call) {
 static void gesdd(frit_group_t *group, call_t *call) {
   char mode = letter(call, "mode", "ASN");
   frit_matrix_t a = call->in[0];
-  frit_spectrum_t spectrum = frit_linalg_svd(group, a, mode != 'N', mode == 'A');
+  frit_spectrum_t spectrum = frit_lapack_svd(group, a, mode != 'N', mode == 'A');
   call->out[0] = a;
   call->out[1] = spectrum.values;
   call->out[4] = info_of(group, spectrum.has_failed);
@@ -186,20 +182,21 @@ typedef struct {
   const char *operands, *results;
 } routine_t;
 
+enum { POTRF, TRSM, GETRF, GTSV, GEQRF, GEQP3, ORGQR, ORMQR, SYEVD, GESDD, LU, EIGH };
 static const routine_t routines[] = {
-    [FRIT_LINALG_POTRF] = {potrf, "M", "MI"},          [FRIT_LINALG_TRSM] = {trsm, "MM", "M"},
-    [FRIT_LINALG_GETRF] = {getrf, "M", "MPI"},         [FRIT_LINALG_GTSV] = {gtsv, "VVVM", "VVVMI"},
-    [FRIT_LINALG_GEQRF] = {geqrf, "M", "MV"},          [FRIT_LINALG_GEQP3] = {geqp3, "MP", "MPV"},
-    [FRIT_LINALG_ORGQR] = {orgqr, "MV", "M"},          [FRIT_LINALG_ORMQR] = {ormqr, "MVM", "M"},
-    [FRIT_LINALG_SYEVD] = {syevd, "M", "MRI"},         [FRIT_LINALG_GESDD] = {gesdd, "M", "MRMMI"},
-    [FRIT_LINALG_LU] = {lu_decomposition, "M", "MPP"}, [FRIT_LINALG_EIGH] = {eigh, "M", "MR"},
+    [POTRF] = {potrf, "M", "MI"},          [TRSM] = {trsm, "MM", "M"},
+    [GETRF] = {getrf, "M", "MPI"},         [GTSV] = {gtsv, "VVVM", "VVVMI"},
+    [GEQRF] = {geqrf, "M", "MV"},          [GEQP3] = {geqp3, "MP", "MPV"},
+    [ORGQR] = {orgqr, "MV", "M"},          [ORMQR] = {ormqr, "MVM", "M"},
+    [SYEVD] = {syevd, "M", "MRI"},         [GESDD] = {gesdd, "M", "MRMMI"},
+    [LU] = {lu_decomposition, "M", "MPP"}, [EIGH] = {eigh, "M", "MR"},
 };
 
 static int own_rank(char role) { return role == 'M' ? 2 : role != 'I'; }
 
 static frit_dtype_t dtype_of(char role, frit_dtype_t dtype) {
   if (role == 'P' || role == 'I') return FRIT_I32;
-  return role == 'R' ? frit_import_part_dtype(dtype) : dtype;
+  return role == 'R' ? frit_mlir_part_dtype(dtype) : dtype;
 }
 
 // LAPACK would take a matrix in any other layout for a different one. Layouts list the minor axis
@@ -231,14 +228,6 @@ static void check_lapack(frit_step_t *step, const routine_t *routine, int batch_
   check_layouts(step, "result_layouts", routine->results, batch_rank);
 }
 
-static frit_value_t reshape(frit_graph_t *graph, frit_value_t value, int rank,
-                            const frit_index_t *dims) {
-  frit_shape_t shape = frit_shape(graph, rank, dims);
-  frit_value_t result = {frit_graph_reshape(graph, value.node, shape)};
-  if (value.imaginary) result.imaginary = frit_graph_reshape(graph, value.imaginary, shape);
-  return result;
-}
-
 // An operand as a stack, with the axes [problem, row, column], in the type that is computed in.
 static frit_value_t stack_operand(frit_step_t *step, int number, char role, frit_shape_t batch) {
   frit_graph_t *graph = step->graph;
@@ -251,10 +240,10 @@ static frit_value_t stack_operand(frit_step_t *step, int number, char role, frit
   frit_index_t *dims = FRIT_COPY(step->job, frit_index_t, shape.dims, rank);
   for (int axis = 0; axis < batch.rank; axis++) dims[axis] = batch.dims[axis];
   value = frit_step_conform_value(step, value, frit_shape(graph, rank, dims));
-  frit_index_t stack[] = {frit_shape_elements(graph, batch),
-                          role == 'M' ? dims[rank - 2] : frit_index_constant(graph, 1),
+  frit_index_t stack[] = {frit_shape_elements(graph, batch), role == 'M' ? dims[rank - 2] : SIZE(1),
                           dims[rank - 1]};
-  return frit_value_convert(graph, reshape(graph, value, 3, stack), frit_build_sum_dtype(dtype));
+  value = frit_value_reshape(graph, value, (frit_shape_t){3, stack});
+  return frit_value_convert(graph, value, frit_build_sum_dtype(dtype));
 }
 
 static frit_value_t unstack_result(frit_graph_t *graph, frit_value_t stack, int rank,
@@ -262,7 +251,7 @@ static frit_value_t unstack_result(frit_graph_t *graph, frit_value_t stack, int 
   frit_domain_t domain = frit_domain_of(graph, batch);
   for (int axis = 3 - rank; axis < 3; axis++)
     frit_domain_add(graph, &domain, stack.node->shape.dims[axis]);
-  return reshape(graph, stack, domain.rank, domain.dims);
+  return frit_value_reshape(graph, stack, frit_domain_shape(graph, &domain));
 }
 
 static int64_t choose_lanes(frit_graph_t *graph, const routine_t *routine,
@@ -274,7 +263,7 @@ static int64_t choose_lanes(frit_graph_t *graph, const routine_t *routine,
                               : MAX_ELEMENTS_IN_STEP;
   for (int i = 0; routine->operands[i]; i++) {
     const frit_index_t *dims = operands[i].node->shape.dims;
-    if (frit_index_mul(graph, dims[1], dims[2])->high > limit) return 1;
+    if (INDEX_MUL(dims[1], dims[2])->high > limit) return 1;
   }
   return count->high < MIN_LANES ? 1 : FRIT_MIN(count->high, MAX_LANES);
 }
@@ -300,7 +289,7 @@ static void solve_groups(frit_step_t *step, const routine_t *routine, const frit
   frit_group_t *group =
       &(frit_group_t){step, graph, operands[0].node->dtype, choose_lanes(graph, routine, operands)};
   // At least one turn, which gives an empty batch its shapes.
-  frit_index_t count = frit_index_div_up(graph, shape.dims[0], COUNT(group->lanes));
+  frit_index_t count = INDEX_DIV_UP(shape.dims[0], COUNT(group->lanes));
   frit_repeat_t turn = {count->high ? count : COUNT(1)};
   FOR_TURN(i, &turn, NULL) {
     frit_index_t first = AFFINE(i, group->lanes, 0);
@@ -315,9 +304,7 @@ static void solve_groups(frit_step_t *step, const routine_t *routine, const frit
       if (!call.out[k].node) continue;
       frit_matrix_t value = frit_group_fill_lanes(group, call.out[k]);
       frit_index_t dims[] = {shape.dims[0], HEIGHT(value), WIDTH(value)};
-      frit_node_t *zeros =
-          frit_graph_splat(graph, value.node->dtype, frit_shape(graph, 3, dims), 0);
-      results[k] = (frit_value_t){zeros, value.imaginary ? zeros : NULL};
+      results[k] = frit_value_zeros(graph, frit_value_dtype(value), frit_shape(graph, 3, dims));
       if (turn.body) frit_repeat_carry(step, &turn, &results[k]);
       frit_place_t place = place_lanes(group, &domain, results[k], first);
       results[k] = frit_value_overwrite(graph, &place, &domain, results[k], value);
@@ -332,11 +319,11 @@ static frit_value_t unused_result(frit_step_t *step, int number, frit_shape_t ba
   for (int axis = batch.rank; axis < type->rank; axis++)
     frit_domain_add(step->graph, &domain,
                     frit_index_constant(step->graph, FRIT_MAX(0, type->dims[axis])));
-  frit_shape_t shape = frit_domain_shape(step->graph, &domain, domain.rank);
+  frit_shape_t shape = frit_domain_shape(step->graph, &domain);
   return (frit_value_t){frit_graph_splat(step->graph, FRIT_F32, shape, 0)};
 }
 
-void frit_import_linalg(frit_step_t *step) {
+static void import_routine(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   const routine_t *routine = &routines[step->variant];
   frit_shape_t batch = step->operands[0].node->shape;
@@ -357,3 +344,31 @@ void frit_import_linalg(frit_step_t *step) {
         frit_value_convert(graph, value, dtype_of(role, frit_value_dtype(step->operands[0])));
   }
 }
+
+// clang-format off
+#define ROUTINE(target, call, operands, results) \
+  {"@" target, import_routine, call, operands, results, FRIT_RULE_FLOAT | FRIT_RULE_COMPLEX}
+// For each of LAPACK's element types. Some routines have another name for complex numbers.
+#define LAPACK(real, complex, ...) \
+  ROUTINE("lapack_s" real "_ffi", __VA_ARGS__), ROUTINE("lapack_c" complex "_ffi", __VA_ARGS__), \
+  ROUTINE("lapack_d" real "_ffi", __VA_ARGS__), ROUTINE("lapack_z" complex "_ffi", __VA_ARGS__)
+
+const frit_rule_t frit_lapack_rules[] = {
+  ROUTINE("Qr", GEQRF, 1, 2),
+  ROUTINE("ProductOfElementaryHouseholderReflectors", ORGQR, 2, 1),
+  ROUTINE("Eigh", EIGH, 1, 2),
+  ROUTINE("LuDecomposition", LU, 1, 3),
+  LAPACK("potrf", "potrf", POTRF, 1, 2),
+  LAPACK("trsm", "trsm", TRSM, 2, 1),
+  LAPACK("getrf", "getrf", GETRF, 1, 3),
+  LAPACK("gtsv", "gtsv", GTSV, 4, 5),
+  LAPACK("geqrf", "geqrf", GEQRF, 1, 2),
+  LAPACK("geqp3", "geqp3", GEQP3, 2, 3),
+  LAPACK("orgqr", "ungqr", ORGQR, 2, 1),
+  LAPACK("ormqr", "unmqr", ORMQR, 3, 1),
+  LAPACK("syevd", "heevd", SYEVD, 1, 3),
+  LAPACK("gesdd", "gesdd", GESDD, 1, 5),
+  LAPACK("gesvd", "gesvd", GESDD, 1, 5),
+  {NULL},
+};
+// clang-format on

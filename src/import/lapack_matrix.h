@@ -49,18 +49,17 @@ frit_matrix_t frit_group_zeros(frit_group_t *group, frit_matrix_t like, frit_ind
 
 // Element by element. Of complex numbers there are the four operations and equality.
 
-frit_matrix_t frit_group_unary(frit_group_t *group, frit_op_t op, frit_matrix_t a);
 frit_matrix_t frit_group_binary(frit_group_t *group, frit_op_t op, frit_matrix_t a,
                                 frit_matrix_t b);
 frit_matrix_t frit_group_select(frit_group_t *group, frit_matrix_t condition, frit_matrix_t a,
                                 frit_matrix_t b);
-frit_matrix_t frit_group_conjugate(frit_group_t *group, frit_matrix_t a);
+
 // Combines `part` of the real part with that of the imaginary one, if there is one.
 frit_matrix_t frit_group_measure(frit_group_t *group, frit_op_t part, frit_op_t op,
                                  frit_matrix_t a);
 // A power of two that brings a magnitude near 1, and is finite, as is its reciprocal.
 frit_matrix_t frit_group_scale(frit_group_t *group, frit_matrix_t magnitude);
-#define MAP(op, a) frit_group_unary(group, FRIT_OP_##op, a)
+#define MAP(op, a) frit_build_map(group->graph, FRIT_OP_##op, (frit_matrix_t[]){a})
 #define ZIP(op, a, b) frit_group_binary(group, FRIT_OP_##op, a, b)
 #define PLUS(a, b) ZIP(ADD, a, b)
 #define MINUS(a, b) ZIP(SUB, a, b)
@@ -72,7 +71,7 @@ frit_matrix_t frit_group_scale(frit_group_t *group, frit_matrix_t magnitude);
 #define BOTH(a, b) ZIP(AND, a, b)
 #define IS_ZERO(a) EQUAL(a, NUMBER(0))
 #define WHERE(condition, a, b) frit_group_select(group, condition, a, b)
-#define CONJUGATE(a) frit_group_conjugate(group, a)
+#define CONJUGATE(a) frit_value_conjugate(group->graph, a)
 #define REAL_PART(a) ((frit_matrix_t){(a).node})
 #define SQUARED(a) frit_group_measure(group, FRIT_OP_MUL, FRIT_OP_ADD, a)
 #define ONE_NORM(a) frit_group_measure(group, FRIT_OP_ABS, FRIT_OP_ADD, a)
@@ -116,10 +115,11 @@ frit_matrix_t frit_group_largest(frit_group_t *group, frit_matrix_t a);
 frit_matrix_t frit_group_find_largest(frit_group_t *group, frit_matrix_t row, frit_index_t start);
 // The position of the first that holds in a row of conditions, counted from 1, or else 0.
 frit_matrix_t frit_group_find_first(frit_group_t *group, frit_matrix_t conditions);
-// Reduces a scalar over the lanes, to a node of rank 0.
-frit_node_t *frit_group_fold_lanes(frit_group_t *group, frit_op_t op, frit_matrix_t scalar);
+
 #define PRODUCT(a, b) frit_group_product(group, a, b)
 #define FOLD(op, a) frit_group_fold(group, FRIT_OP_##op, a)
+// Reduces a scalar over the lanes, to a node of rank 0.
+#define FOLD_LANES(op, a) frit_build_reduce(group->graph, FRIT_OP_##op, (a).node, 3)
 
 // Loops. The body of FOR is built once. In it the variables that are listed, by address, hold
 // their values in any one turn, and after it their last values.

@@ -2,7 +2,7 @@
 //
 // A step subtracts two outer products from the matrix. For a large one, those of a panel of steps
 // are put off and subtracted as one matrix product, so that a step only reads it.
-#include "import/linalg_factor.h"
+#include "import/lapack_factor.h"
 
 // The matrix is a - left^T right. Where nothing is put off, there is no left or right.
 typedef struct {
@@ -29,7 +29,7 @@ static frit_matrix_t row_times(frit_group_t *group, frit_matrix_t x, const matri
 // The reflector H turns a into H^H a H, which is a - v w^H - w v^H.
 static step_t tridiagonal_step(frit_group_t *group, const matrix_t *m, frit_index_t i) {
   frit_matrix_t column = CONJUGATE(row_of(group, m, i));
-  frit_reflector_t h = frit_linalg_reflector(group, column, AFFINE(i, 1, 1));
+  frit_reflector_t h = frit_lapack_reflector(group, column, AFFINE(i, 1, 1));
   frit_matrix_t p = TIMES(CONJUGATE(row_times(group, CONJUGATE(h.v), m)), h.tau);
   frit_matrix_t overlap = REAL_PART(TIMES(PRODUCT(h.v, ADJOINT(p)), h.tau));
   frit_matrix_t w = MINUS(p, TIMES(TIMES(overlap, NUMBER(0.5)), h.v));
@@ -40,10 +40,10 @@ static step_t tridiagonal_step(frit_group_t *group, const matrix_t *m, frit_inde
 // The rows of m are the columns of the matrix to reduce.
 static step_t bidiagonal_step(frit_group_t *group, const matrix_t *m, frit_index_t i) {
   matrix_t transposed = {TRANSPOSE(m->a), m->right, m->left};
-  frit_reflector_t h = frit_linalg_reflector(group, row_of(group, m, i), i);
+  frit_reflector_t h = frit_lapack_reflector(group, row_of(group, m, i), i);
   frit_matrix_t w = TIMES(row_times(group, CONJUGATE(h.v), &transposed), CONJUGATE(h.tau));
   frit_matrix_t row = MINUS(row_of(group, &transposed, i), w);
-  frit_reflector_t g = frit_linalg_reflector(group, CONJUGATE(row), AFFINE(i, 1, 1));
+  frit_reflector_t g = frit_lapack_reflector(group, CONJUGATE(row), AFFINE(i, 1, 1));
   frit_matrix_t y =
       TIMES(MINUS(row_times(group, g.v, m), TIMES(PRODUCT(g.v, TRANSPOSE(w)), h.v)), g.tau);
   return (step_t){h, g, h.beta, g.beta, {w, CONJUGATE(g.v)}, {h.v, y}};
@@ -107,10 +107,10 @@ static frit_band_t reduce(frit_group_t *group, frit_matrix_t a, bool is_hermitia
   return band;
 }
 
-frit_band_t frit_linalg_tridiagonalise(frit_group_t *group, frit_matrix_t a) {
+frit_band_t frit_lapack_tridiagonalise(frit_group_t *group, frit_matrix_t a) {
   return reduce(group, a, true);
 }
 
-frit_band_t frit_linalg_bidiagonalise(frit_group_t *group, frit_matrix_t columns) {
+frit_band_t frit_lapack_bidiagonalise(frit_group_t *group, frit_matrix_t columns) {
   return reduce(group, columns, false);
 }

@@ -4,7 +4,7 @@
 // and Van Loan, Matrix Computations, 8.3 and 8.6).
 #include <math.h>
 
-#include "import/linalg_factor.h"
+#include "import/lapack_factor.h"
 
 enum {
   MAX_SWEEPS = 30,  // for each value; two or three are usual
@@ -120,8 +120,8 @@ static void sweep(frit_group_t *group, iteration_t *iteration, frit_matrix_t sta
   frit_matrix_t shift = find_shift(group, iteration, end);
   window_t window = {.bulge = NUMBER(0)};
   frit_repeat_t turn = {AFFINE(iteration->size, 1, -1)};
-  turn.to = frit_group_fold_lanes(group, FRIT_OP_MAX, end);
-  turn.from = frit_group_fold_lanes(group, FRIT_OP_MIN, start);
+  turn.to = FOLD_LANES(MAX, end);
+  turn.from = FOLD_LANES(MIN, start);
   turn.from = frit_graph_binary(group->graph, FRIT_OP_MIN, turn.from, turn.to);
   // Two rotations in a row change a vector, which is held apart between them.
   frit_matrix_t *vectors = iteration->vectors, held[2] = {0}, *carried[4] = {0};
@@ -191,7 +191,7 @@ static frit_matrix_t iterate(frit_group_t *group, iteration_t *iteration) {
 
     iteration->band = WHERE(splits, NUMBER(0), iteration->band);
     sweep(group, iteration, start, end, is_unshifted);
-    turn.goes_on = frit_group_fold_lanes(group, FRIT_OP_OR, BELOW(zero, end));
+    turn.goes_on = FOLD_LANES(OR, BELOW(zero, end));
   }
   for (int side = 0; side < iteration->side_count; side++)
     iteration->vectors[side] = COLUMNS(iteration->vectors[side], COUNT(0), iteration->size);
@@ -223,17 +223,17 @@ static frit_spectrum_t conclude(frit_group_t *group, frit_spectrum_t spectrum,
   return spectrum;
 }
 
-frit_spectrum_t frit_linalg_eigh(frit_group_t *group, frit_matrix_t a, bool has_vectors) {
+frit_spectrum_t frit_lapack_eigh(frit_group_t *group, frit_matrix_t a, bool has_vectors) {
   frit_matrix_t row = DOWN(HEIGHT(a)), column = ACROSS(HEIGHT(a));
   a = WHERE(BELOW(column, row), a, WHERE(EQUAL(column, row), REAL_PART(a), ADJOINT(a)));
   frit_matrix_t largest = frit_group_largest(group, a);
-  frit_band_t band = frit_linalg_tridiagonalise(group, TIMES(a, frit_group_scale(group, largest)));
+  frit_band_t band = frit_lapack_tridiagonalise(group, TIMES(a, frit_group_scale(group, largest)));
   iteration_t iteration = {HEIGHT(a), false, band.elements, has_vectors};
   frit_spectrum_t spectrum = {.has_failed = iterate(group, &iteration)};
   frit_matrix_t values = band_diagonal(group, &iteration), order = ascending_order(group, values);
   spectrum.values = GATHER_COLUMNS(values, order);
   if (has_vectors)
-    spectrum.left = TRANSPOSE(frit_linalg_reflect(
+    spectrum.left = TRANSPOSE(frit_lapack_reflect(
         group, band.q, GATHER_ROWS(iteration.vectors[0], TRANSPOSE(order)), false));
   return conclude(group, spectrum, largest);
 }
@@ -242,7 +242,7 @@ frit_spectrum_t frit_linalg_eigh(frit_group_t *group, frit_matrix_t a, bool has_
 static frit_spectrum_t tall_svd(frit_group_t *group, frit_matrix_t a, frit_index_t count) {
   frit_matrix_t largest = frit_group_largest(group, a);
   frit_band_t band =
-      frit_linalg_bidiagonalise(group, TRANSPOSE(TIMES(a, frit_group_scale(group, largest))));
+      frit_lapack_bidiagonalise(group, TRANSPOSE(TIMES(a, frit_group_scale(group, largest))));
   iteration_t iteration = {WIDTH(a), true, band.elements, count ? 2 : 0};
   frit_spectrum_t spectrum = {.has_failed = iterate(group, &iteration)};
   frit_matrix_t values = band_diagonal(group, &iteration);
@@ -254,13 +254,13 @@ static frit_spectrum_t tall_svd(frit_group_t *group, frit_matrix_t a, frit_index
     frit_matrix_t right = GATHER_ROWS(iteration.vectors[1], TRANSPOSE(order));
     left = PUT_ROWS(IDENTITY(count, HEIGHT(a)), COUNT(0), left);
     right = WHERE(BELOW(TRANSPOSE(values), NUMBER(0)), MAP(NEG, right), right);
-    spectrum.left = TRANSPOSE(frit_linalg_reflect(group, band.q, left, false));
-    spectrum.right = TRANSPOSE(frit_linalg_reflect(group, band.p, right, false));
+    spectrum.left = TRANSPOSE(frit_lapack_reflect(group, band.q, left, false));
+    spectrum.right = TRANSPOSE(frit_lapack_reflect(group, band.p, right, false));
   }
   return conclude(group, spectrum, largest);
 }
 
-frit_spectrum_t frit_linalg_svd(frit_group_t *group, frit_matrix_t a, bool has_vectors,
+frit_spectrum_t frit_lapack_svd(frit_group_t *group, frit_matrix_t a, bool has_vectors,
                                 bool is_full) {
   frit_index_t height = HEIGHT(a), width = WIDTH(a), size = SMALLER(height, width);
   frit_index_t longer = frit_index_max(group->graph, height, width);

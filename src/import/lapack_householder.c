@@ -1,9 +1,9 @@
 // Householder reflectors, with LAPACK's signs, and the QR factorisation.
 #include <math.h>
 
-#include "import/linalg_factor.h"
+#include "import/lapack_factor.h"
 
-frit_reflector_t frit_linalg_reflector(frit_group_t *group, frit_matrix_t x, frit_index_t start) {
+frit_reflector_t frit_lapack_reflector(frit_group_t *group, frit_matrix_t x, frit_index_t start) {
   frit_matrix_t position = ACROSS(WIDTH(x)), head = COLUMN(x, start);
   frit_matrix_t tail = WHERE(BELOW(INDEX(start), position), x, NUMBER(0));
   frit_matrix_t largest = FOLD(MAX, LARGER_PART(tail));
@@ -33,7 +33,7 @@ static frit_matrix_t reflect_panel(frit_group_t *group, frit_matrix_t vectors, f
       WHERE(BELOW(head, position), vectors, WHERE(EQUAL(head, position), NUMBER(1), NUMBER(0)));
   frit_matrix_t t = taus;  // transposed
   if (!frit_index_equals(count, 1))
-    t = frit_linalg_solve_unit(group, TIMES(TRANSPOSE(taus), PRODUCT(v, ADJOINT(v))),
+    t = frit_lapack_solve_unit(group, TIMES(TRANSPOSE(taus), PRODUCT(v, ADJOINT(v))),
                                TIMES(IDENTITY(count, count), taus));
   frit_matrix_t weights = PRODUCT(PRODUCT(columns, ADJOINT(v)), is_adjoint ? ADJOINT(t) : t);
   return MINUS(columns, PRODUCT(weights, v));
@@ -54,7 +54,7 @@ static frit_matrix_t reflect_stint(frit_group_t *group, frit_reflectors_t q, fri
 }
 
 // The reflectors after a stint leave the start of each column alone.
-frit_matrix_t frit_linalg_reflect(frit_group_t *group, frit_reflectors_t q, frit_matrix_t columns,
+frit_matrix_t frit_lapack_reflect(frit_group_t *group, frit_reflectors_t q, frit_matrix_t columns,
                                   bool is_adjoint) {
   if (q.taus.imaginary)
     columns = frit_value_convert(group->graph, columns, frit_value_dtype(q.taus));
@@ -65,7 +65,7 @@ frit_matrix_t frit_linalg_reflect(frit_group_t *group, frit_reflectors_t q, frit
                             COLUMNS(q.taus, stint, DIFFERENCE(WIDTH(q.taus), stint)), q.shift};
   if (is_adjoint) columns = reflect_stint(group, first, columns, true);
   frit_matrix_t ends = COLUMNS(columns, stint, WIDTH(rest.vectors));
-  columns = PUT_COLUMNS(columns, stint, frit_linalg_reflect(group, rest, ends, is_adjoint));
+  columns = PUT_COLUMNS(columns, stint, frit_lapack_reflect(group, rest, ends, is_adjoint));
   return is_adjoint ? columns : reflect_stint(group, first, columns, false);
 }
 
@@ -74,7 +74,7 @@ static void qr_step(frit_group_t *group, frit_reflectors_t *q, frit_index_t i,
                     frit_index_t diagonal) {
   frit_matrix_t columns = q->vectors, current = ROW(columns, i);
   frit_matrix_t row = ACROSS(WIDTH(columns)), column = DOWN(HEIGHT(columns));
-  frit_reflector_t h = frit_linalg_reflector(group, current, diagonal);
+  frit_reflector_t h = frit_lapack_reflector(group, current, diagonal);
   frit_matrix_t weights = TIMES(PRODUCT(columns, ADJOINT(h.v)), CONJUGATE(h.tau));
   frit_matrix_t changes = BOTH(BELOW(INDEX(i), column), AT_MOST(INDEX(diagonal), row));
   columns = WHERE(changes, MINUS(columns, TIMES(weights, h.v)), columns);
@@ -105,18 +105,18 @@ static frit_reflectors_t qr_stint(frit_group_t *group, frit_matrix_t columns, fr
   return q;
 }
 
-frit_reflectors_t frit_linalg_qr(frit_group_t *group, frit_matrix_t columns) {
+frit_reflectors_t frit_lapack_qr(frit_group_t *group, frit_matrix_t columns) {
   frit_index_t steps = SMALLER(HEIGHT(columns), WIDTH(columns));
   frit_index_t stint = frit_group_stint(group, steps);
   frit_reflectors_t q = qr_stint(group, columns, COUNT(0), stint);
   if (stint == steps) return q;
-  frit_reflectors_t rest = frit_linalg_qr(group, TRAILING(q.vectors, stint));
+  frit_reflectors_t rest = frit_lapack_qr(group, TRAILING(q.vectors, stint));
   q.vectors = PUT(q.vectors, stint, stint, rest.vectors);
   q.taus = PUT_COLUMNS(COLUMNS(q.taus, COUNT(0), steps), stint, rest.taus);
   return q;
 }
 
-frit_reflectors_t frit_linalg_pivoted_qr(frit_group_t *group, frit_matrix_t columns,
+frit_reflectors_t frit_lapack_pivoted_qr(frit_group_t *group, frit_matrix_t columns,
                                          frit_matrix_t is_early, frit_matrix_t *out_order) {
   frit_index_t steps = SMALLER(HEIGHT(columns), WIDTH(columns));
   frit_matrix_t scale = frit_group_scale(group, frit_group_largest(group, columns));
