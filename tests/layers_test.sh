@@ -18,7 +18,7 @@ src/import   base/|mlir/|graph/
 src/plan     base/|graph/
 src/loop     base/
 src/lower    base/|plan/|loop/|runtime/abi.h
-src/emit     base/|loop/|runtime/(abi|format|vm_code|vulkan_abi).h
+src/emit     base/|loop/|runtime/(abi|format|machine|vm_code|vulkan_abi).h
 src/compiler base/|runtime/|mlir/|graph/|import/|plan/|loop/|lower/|emit/
 src/cli      frit/
 src/pjrt     frit/

@@ -94,6 +94,8 @@ const char *frit_cache_entry(frit_job_t *job, const frit_source_t *source,
   add_field(job, &key, options->host_targets ? options->host_targets : "");
   add_field(job, &key, options->sizes ? options->sizes : "");
   add_field(job, &key, options->triple ? options->triple : "");
+  const char *nvrtc = getenv("FRIT_NVRTC");
+  add_field(job, &key, nvrtc ? nvrtc : "");
   // These have all that matters of the device.
   for (int i = 0; i < destinations->count; i++) {
     const frit_processor_t *processor = &destinations->items[i].processor;

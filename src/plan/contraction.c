@@ -482,10 +482,15 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
   bool streams = fills_lanes(&builder, roles) || fills_lanes(&builder, swapped);
   if (swapped.cycles < roles.cycles) roles = swapped;
   if (isinf(roles.cycles) || streams) return NULL;
-  if (roles.step) roles = arrange_window(&builder, roles);
+
   stage->lanes = builder.lanes;
   stage->panel =
       builder.lanes * panel_vectors(processor, points(&builder, roles.columns), builder.lanes);
+  // Moving the tap to the front of the depth is not worth a pack of b in each call.
+  if (roles.tap != stage->kept_rank && !is_prepacked(&builder, roles.b) &&
+      b_stays_direct(&builder, roles))
+    roles.step = 0;
+  if (roles.step) roles = arrange_window(&builder, roles);
   plan_sweep(&builder, roles);
   bool packs_b = !stage->swept_depth && !b_stays_direct(&builder, roles);
   if (stage->dot)
