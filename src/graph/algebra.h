@@ -30,8 +30,6 @@ static inline frit_index_note_t *frit_index_note(frit_graph_t *graph, frit_index
 // The one index with the kind, number, operands, factors and data of `model`, without any rule but
 // that a single possible value is a constant. Leaves also give their bounds.
 frit_index_t frit_index_intern(frit_graph_t *graph, const struct frit_index *model);
-frit_index_t frit_index_pair(frit_graph_t *graph, frit_index_kind_t kind, frit_index_t a,
-                             frit_index_t b);
 // What `simplify` gives for a pair, worked out once. If it gives NULL or overflows, the plain pair.
 frit_index_t frit_index_simplify_pair(frit_graph_t *graph, frit_index_kind_t kind, frit_index_t a,
                                       frit_index_t b,
@@ -82,7 +80,6 @@ typedef struct frit_sum {
   int64_t local_factors[FRIT_LOCAL_TERMS];
 } frit_sum_t;
 
-void frit_sum_add_term(frit_sum_t *sum, frit_term_t term);
 void frit_sum_add(frit_sum_t *sum, frit_index_t a, int64_t factor);
 void frit_sum_add_product(frit_sum_t *sum, frit_index_t a, frit_index_t b, int64_t factor);
 // The polynomial as it stands; frit_index_recombine makes it canonical.

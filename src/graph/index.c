@@ -143,13 +143,6 @@ frit_index_t frit_index_intern(frit_graph_t *graph, const struct frit_index *mod
   return *place;
 }
 
-frit_index_t frit_index_pair(frit_graph_t *graph, frit_index_kind_t kind, frit_index_t a,
-                             frit_index_t b) {
-  frit_index_t operands[] = {a, b};
-  return frit_index_intern(
-      graph, &(struct frit_index){.kind = kind, .operand_count = 2, .operands = operands});
-}
-
 bool frit_index_overflowed(frit_graph_t *graph, uint64_t mark) {
   bool overflowed = graph->overflows != mark;
   graph->overflows = mark;
@@ -166,7 +159,10 @@ frit_index_t frit_index_simplify_pair(frit_graph_t *graph, frit_index_kind_t kin
   uint64_t mark = graph->overflows;
   frit_index_t result = ++graph->nesting < FRIT_MAX_NESTING ? simplify(graph, kind, a, b) : NULL;
   graph->nesting--;
-  if (frit_index_overflowed(graph, mark) || !result) result = frit_index_pair(graph, kind, a, b);
+  if (frit_index_overflowed(graph, mark) || !result)
+    result = frit_index_intern(
+        graph,
+        &(struct frit_index){.kind = kind, .operand_count = 2, .operands = (frit_index_t[]){a, b}});
   *place = frit_index_note(graph, result);
   return result;
 }

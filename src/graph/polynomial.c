@@ -99,7 +99,7 @@ static void make_room(frit_sum_t *sum) {
       memcpy(FRIT_NEW(job, int64_t, sum->capacity), sum->factors, sum->count * sizeof(int64_t));
 }
 
-void frit_sum_add_term(frit_sum_t *sum, frit_term_t term) {
+static void add_term(frit_sum_t *sum, frit_term_t term) {
   if (!term.factor) return;
   if (!term.monomial) {
     sum->offset = wrapping_add(sum->graph, sum->offset, term.factor);
@@ -123,9 +123,8 @@ void frit_sum_add_term(frit_sum_t *sum, frit_term_t term) {
 static void add_multiple(frit_sum_t *sum, frit_index_t a, frit_term_t by) {
   for (int i = 0; i <= frit_term_count(a) && by.factor; i++) {
     frit_term_t term = frit_term_at(a, i);
-    frit_sum_add_term(sum,
-                      (frit_term_t){wrapping_multiply(sum->graph, term.factor, by.factor),
-                                    monomial_multiply(sum->graph, term.monomial, by.monomial)});
+    add_term(sum, (frit_term_t){wrapping_multiply(sum->graph, term.factor, by.factor),
+                                monomial_multiply(sum->graph, term.monomial, by.monomial)});
   }
 }
 
@@ -173,7 +172,7 @@ frit_index_t frit_polynomial_coefficient(frit_graph_t *graph, frit_index_t a, fr
   frit_term_t quotient;
   for (int i = 0; i < frit_term_count(a); i++)
     if (term_divide(graph, frit_term_at(a, i), (frit_term_t){1, atom}, &quotient))
-      frit_sum_add_term(&sum, quotient);
+      add_term(&sum, quotient);
   return frit_sum_finish(&sum);
 }
 
@@ -189,7 +188,7 @@ frit_index_t frit_polynomial_divide(frit_graph_t *graph, frit_index_t a, frit_in
   for (int i = 0; i < remainder.count && graph->overflows == mark; i++) {
     frit_term_t term = {remainder.factors[i], remainder.monomials[i]};
     if (!term.factor || !term_divide(graph, term, lead, &step)) continue;
-    frit_sum_add_term(&quotient, step);
+    add_term(&quotient, step);
     step.factor = wrapping_multiply(graph, step.factor, -1);
     add_multiple(&remainder, divisor, step);
     if (divisor->kind == FRIT_INDEX_SUM) i = -1;  // its other terms may have added to earlier ones
@@ -212,7 +211,7 @@ frit_index_t frit_polynomial_common_factor(frit_graph_t *graph, frit_index_t a, 
                          monomial_of(graph, overlap.shared_count, overlap.shared)};
   }
   frit_sum_t sum = {graph};
-  frit_sum_add_term(&sum, term);
+  add_term(&sum, term);
   return frit_sum_finish(&sum);
 }
 

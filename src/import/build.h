@@ -106,6 +106,7 @@ void frit_window_place(frit_graph_t *graph, const frit_window_t *window, frit_pl
 
 // An op of real or complex tensors.
 frit_value_t frit_build_map(frit_graph_t *graph, frit_op_t op, const frit_value_t *operands);
+frit_value_t frit_build_binary(frit_graph_t *graph, frit_op_t op, frit_value_t a, frit_value_t b);
 // One of the four comparisons. Complex numbers are ordered by their real parts first.
 frit_node_t *frit_build_compare(frit_graph_t *graph, frit_op_t op, frit_value_t a, frit_value_t b);
 // Integers that are ordered as the elements are under IEEE 754's total order.
@@ -145,6 +146,20 @@ frit_node_t **frit_build_fold(frit_graph_t *graph, frit_fold_t fold);
 // others. Its axes are left to be set.
 frit_fold_t frit_build_fold_operands(frit_step_t *step, int extra_operands);
 
+// triangular.c, for batches of matrices
+
+typedef struct frit_solve {
+  bool is_left;   // op(a) x = b, rather than x op(a) = b
+  bool is_lower;  // which triangle of a is read
+  bool is_unit;   // its diagonal is taken to be 1
+  bool transposes, conjugates;
+} frit_solve_t;
+frit_value_t frit_matrix_solve(frit_step_t *step, frit_value_t a, frit_value_t b,
+                               frit_solve_t form);
+// The lower factor, from the lower triangle. Its diagonal is NaN from the first pivot that is not
+// positive.
+frit_value_t frit_matrix_cholesky(frit_step_t *step, frit_value_t a);
+
 // indexing.c
 
 // Replaces one axis of the first operand by the axes that the second has after its batch.
@@ -167,6 +182,8 @@ frit_region_t *frit_build_comparator(frit_step_t *step, int region, int count,
                                      const frit_value_t *values);
 // A region with a parameter for each node of the operands, and one result.
 frit_region_t *frit_build_scalar_function(frit_step_t *step);
+// An unfinished region with two rank-0 parameters like each node, all the first ones first.
+frit_region_t *frit_build_open_combiner(frit_step_t *step, frit_nodes_t like);
 
 // contraction.c
 

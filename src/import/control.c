@@ -19,7 +19,7 @@ static const frit_mlir_region_t *passing_region(const frit_step_t *step, const f
   if (is_named(op, "while") && strcmp(op->name, "scf.while") != 0 && op->region_count == 2)
     return &op->regions[1];
   const frit_mlir_op_t *callee = is_named(op, "call") ? frit_step_callee(step, op) : NULL;
-  return callee && callee->region_count == 1 ? &callee->regions[0] : NULL;
+  return callee ? &callee->regions[0] : NULL;
 }
 
 // Looks at the syntax alone, through calls and inner loops, and at each region once.

@@ -1,5 +1,5 @@
 // Host calls: the custom calls that the application serves.
-#include "import/rules.h"
+#include "import/traits.h"
 
 typedef struct {
   FRIT_LIST(frit_port_t) ports;
@@ -81,7 +81,4 @@ static void import_host_call(frit_step_t *step) {
     step->results[i] = take_result(step, step->op->results[i]->type, &next);
 }
 
-const frit_rule_t frit_host_call_rule = {.import = import_host_call,
-                                         .operand_count = FRIT_RULE_MANY,
-                                         .result_count = FRIT_RULE_MANY,
-                                         .traits = FRIT_RULE_ANY_VALUE};
+const frit_rule_t frit_host_call_rule = {NULL, import_host_call, 0, MANY, MANY, ANY};

@@ -8,6 +8,10 @@ frit_value_t frit_build_map(frit_graph_t *graph, frit_op_t op, const frit_value_
   return (frit_value_t){frit_graph_binary(graph, op, operands[0].node, operands[1].node)};
 }
 
+frit_value_t frit_build_binary(frit_graph_t *graph, frit_op_t op, frit_value_t a, frit_value_t b) {
+  return frit_build_map(graph, op, (frit_value_t[]){a, b});
+}
+
 void frit_import_map(frit_step_t *step) {
   step->results[0] = frit_build_map(step->graph, step->variant, step->operands);
 }
@@ -78,8 +82,7 @@ void frit_import_clamp(frit_step_t *step) {
     frit_value_t bound = step->operands[side];
     frit_step_same_elements(step, value, bound);
     bound = frit_value_spread(step, bound, value.node->shape);
-    value = frit_build_map(step->graph, side ? FRIT_OP_MIN : FRIT_OP_MAX,
-                           (frit_value_t[]){value, bound});
+    value = frit_build_binary(step->graph, side ? FRIT_OP_MIN : FRIT_OP_MAX, value, bound);
   }
   step->results[0] = value;
 }

@@ -28,11 +28,6 @@ static void turn(int64_t numerator, int64_t denominator, double out_parts[2]) {
   out_parts[1] = cycle[(quarter + 3) % 4];
 }
 
-static frit_value_t each(frit_graph_t *graph, frit_op_t op, frit_value_t a, frit_value_t b) {
-  frit_node_t *real = frit_graph_binary(graph, op, a.node, b.node);
-  return (frit_value_t){real, frit_graph_binary(graph, op, a.imaginary, b.imaginary)};
-}
-
 static frit_value_t product(frit_graph_t *graph, frit_value_t a, frit_value_t b) {
   frit_node_t *real = FMA(a.node, b.node, NEG(MUL(a.imaginary, b.imaginary)));
   return (frit_value_t){real, FMA(a.node, b.imaginary, MUL(a.imaginary, b.node))};
@@ -127,11 +122,6 @@ static frit_node_t *join_parts(frit_graph_t *graph, frit_value_t value, int axis
   return frit_graph_join(graph, 2, (frit_node_t *[]){value.node, value.imaginary}, axis);
 }
 
-static frit_value_t split_parts(frit_graph_t *graph, frit_node_t *parts, int axis) {
-  frit_node_t *real = frit_build_pick(graph, parts, axis, SIZE(0));
-  return (frit_value_t){real, frit_build_pick(graph, parts, axis, SIZE(1))};
-}
-
 // The same elements, with the axes from `first` on replaced by `count` others.
 static frit_value_t regroup(frit_graph_t *graph, frit_value_t value, int first, int count,
                             const int64_t *dims) {
@@ -146,9 +136,9 @@ static frit_value_t regroup(frit_graph_t *graph, frit_value_t value, int first, 
 static void odd_butterfly(frit_graph_t *graph, frit_value_t *points, int count, int sign) {
   frit_value_t first = points[0], sums[MAX_RADIX], differences[MAX_RADIX];
   for (int j = 1; 2 * j < count; j++) {
-    sums[j] = each(graph, FRIT_OP_ADD, points[j], points[count - j]);
-    differences[j] = each(graph, FRIT_OP_SUB, points[j], points[count - j]);
-    points[0] = each(graph, FRIT_OP_ADD, points[0], sums[j]);
+    sums[j] = frit_build_binary(graph, FRIT_OP_ADD, points[j], points[count - j]);
+    differences[j] = frit_build_binary(graph, FRIT_OP_SUB, points[j], points[count - j]);
+    points[0] = frit_build_binary(graph, FRIT_OP_ADD, points[0], sums[j]);
   }
   for (int k = 1; 2 * k < count; k++) {
     frit_value_t even = first, odd = {0};
@@ -159,8 +149,8 @@ static void odd_butterfly(frit_graph_t *graph, frit_value_t *points, int count, 
       odd = add_scaled(graph, odd, differences[j], by[1]);
     }
     odd = rotate(graph, odd, sign, 4);
-    points[k] = each(graph, FRIT_OP_ADD, even, odd);
-    points[count - k] = each(graph, FRIT_OP_SUB, even, odd);
+    points[k] = frit_build_binary(graph, FRIT_OP_ADD, even, odd);
+    points[count - k] = frit_build_binary(graph, FRIT_OP_SUB, even, odd);
   }
 }
 
@@ -173,8 +163,9 @@ static void butterfly(frit_graph_t *graph, frit_value_t *points, int count, int 
   frit_value_t halves[2][MAX_RADIX / 2];  // the even frequencies, and the odd ones
   for (int j = 0; j < count / 2; j++) {
     frit_value_t a = points[j], b = points[j + count / 2];
-    halves[0][j] = each(graph, FRIT_OP_ADD, a, b);
-    halves[1][j] = rotate(graph, each(graph, FRIT_OP_SUB, a, b), (int64_t)sign * j, count);
+    halves[0][j] = frit_build_binary(graph, FRIT_OP_ADD, a, b);
+    halves[1][j] =
+        rotate(graph, frit_build_binary(graph, FRIT_OP_SUB, a, b), (int64_t)sign * j, count);
   }
   for (int i = 0; i < 2; i++) butterfly(graph, halves[i], count / 2, sign);
   for (int k = 0; k < count; k++) points[k] = halves[k % 2][k / 2];
@@ -244,7 +235,7 @@ static frit_value_t matrix_stage(frit_graph_t *graph, frit_value_t signal, int r
   frit_node_t *points = frit_place_view(graph, &place, &domain, parts, NULL);
   frit_node_t *factors =
       frit_place_view(graph, &factor, &domain, finish_table(graph, matrix), NULL);
-  signal = split_parts(graph, frit_build_sum(graph, BINARY(MUL, points, factors), 2), axis);
+  signal = frit_value_split(graph, frit_build_sum(graph, BINARY(MUL, points, factors), 2), axis);
   if (left == 1) return signal;
   frit_node_t *twiddles = roots(graph, dtype, radix, left, radix * left, sign);
   return modulate(graph, signal, twiddles, frit_index_variable(graph, axis, SIZE(radix)));
@@ -335,9 +326,10 @@ static frit_value_t repack(frit_graph_t *graph, frit_value_t spectrum, int64_t c
   frit_value_t opposite = frit_value_conjugate(graph, take(graph, spectrum, half, -1, count));
   table_t table = new_table(graph, own.node->dtype, 1, count);
   for (int64_t k = 0; k < count; k++) set_turn(table, k, sign * (2 * k + half), 4 * half);
-  frit_value_t odd =
-      modulate(graph, each(graph, FRIT_OP_SUB, own, opposite), finish_table(graph, table), SIZE(0));
-  return each(graph, FRIT_OP_ADD, each(graph, FRIT_OP_ADD, own, opposite), odd);
+  frit_value_t odd = modulate(graph, frit_build_binary(graph, FRIT_OP_SUB, own, opposite),
+                              finish_table(graph, table), SIZE(0));
+  return frit_build_binary(graph, FRIT_OP_ADD, frit_build_binary(graph, FRIT_OP_ADD, own, opposite),
+                           odd);
 }
 
 static frit_value_t transform_from_real(frit_graph_t *graph, frit_value_t value) {
@@ -367,7 +359,8 @@ static frit_value_t transform_to_real(frit_graph_t *graph, frit_value_t value, i
   value = repack(graph, value, half, 1);
   if (is_written_out(graph, value)) {  // once, rather than for each point of the first butterfly
     value = regroup(graph, value, last, 2, (int64_t[]){1, half});
-    value = split_parts(graph, frit_graph_barrier(graph, join_parts(graph, value, last)), last);
+    value =
+        frit_value_split(graph, frit_graph_barrier(graph, join_parts(graph, value, last)), last);
   }
   value = scale(graph, transform(graph, value, 1, half), factor);
   value = regroup(graph, value, last, 2, (int64_t[]){half, 1});

@@ -1,7 +1,6 @@
 // Imports a function: its ports, its hidden arguments, and as many passes as its symbols need.
 #include <string.h>
 
-#include "import/given.h"
 #include "import/rules.h"
 
 // Each pass builds on the facts about symbols that the one before it learnt. Any pass is right.

@@ -1,7 +1,7 @@
 // CHLO's elementwise functions. Those of small floats are computed in f32 and rounded once.
 #include "import/functions.h"
 
-#include "import/table.h"
+#include "import/traits.h"
 
 static frit_node_t *bits_of(frit_graph_t *graph, frit_node_t *x) {
   return BITCAST(x, frit_dtype_integer(frit_dtype_size(x->dtype), true));

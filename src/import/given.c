@@ -1,10 +1,13 @@
+// Applies the sizes that the user has fixed or bounded to the symbols of a function.
+//
 // A fixed size is one more fact about a symbol, so the next pass imports a static function. A bound
 // is one more requirement.
-#include "import/given.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "import/step.h"
 
 #define FRIT_LARGEST_SIZE (INT64_C(1) << 48)
 

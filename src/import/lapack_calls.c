@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "import/lapack_factor.h"
-#include "import/rules.h"
+#include "import/traits.h"
 
 enum {
   MAX_VALUES = 5,  // operands or results
@@ -319,8 +319,7 @@ static frit_value_t unused_result(frit_step_t *step, int number, frit_shape_t ba
   for (int axis = batch.rank; axis < type->rank; axis++)
     frit_domain_add(step->graph, &domain,
                     frit_index_constant(step->graph, FRIT_MAX(0, type->dims[axis])));
-  frit_shape_t shape = frit_domain_shape(step->graph, &domain);
-  return (frit_value_t){frit_graph_splat(step->graph, FRIT_F32, shape, 0)};
+  return frit_value_zeros(step->graph, FRIT_F32, frit_domain_shape(step->graph, &domain));
 }
 
 static void import_routine(frit_step_t *step) {
@@ -347,7 +346,7 @@ static void import_routine(frit_step_t *step) {
 
 // clang-format off
 #define ROUTINE(target, call, operands, results) \
-  {"@" target, import_routine, call, operands, results, FRIT_RULE_FLOAT | FRIT_RULE_COMPLEX}
+  {"@" target, import_routine, call, operands, results, INEXACT}
 // For each of LAPACK's element types. Some routines have another name for complex numbers.
 #define LAPACK(real, complex, ...) \
   ROUTINE("lapack_s" real "_ffi", __VA_ARGS__), ROUTINE("lapack_c" complex "_ffi", __VA_ARGS__), \

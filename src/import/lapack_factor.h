@@ -3,12 +3,11 @@
 #define FRIT_IMPORT_LINALG_FACTOR_H
 
 #include "import/lapack_matrix.h"
-#include "import/matrix.h"
 
 // lapack_elimination.c
 
-// The first and the last are those of matrix.h, for a group. The second solves l x = b, where l is
-// 1 on the diagonal and 0 above it, whatever it holds there.
+// The first and the last are those of triangular.c, for a group. The second solves l x = b, where l
+// is 1 on the diagonal and 0 above it, whatever it holds there.
 frit_matrix_t frit_lapack_solve(frit_group_t *group, frit_matrix_t a, frit_matrix_t b,
                                 frit_solve_t form);
 frit_matrix_t frit_lapack_solve_unit(frit_group_t *group, frit_matrix_t l, frit_matrix_t b);

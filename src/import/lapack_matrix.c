@@ -66,7 +66,7 @@ static frit_matrix_t complex_binary(frit_graph_t *graph, frit_op_t op, frit_matr
   }
   a.imaginary = frit_value_imaginary(graph, a);
   b.imaginary = frit_value_imaginary(graph, b);
-  if (op != FRIT_OP_EQ) return frit_build_map(graph, op, (frit_value_t[]){a, b});
+  if (op != FRIT_OP_EQ) return frit_build_binary(graph, op, a, b);
   return (frit_matrix_t){AND(EQ(a.node, b.node), EQ(a.imaginary, b.imaginary))};
 }
 

@@ -1,10 +1,11 @@
 // The rules for StableHLO and its companions: ops by name, and custom calls by "@" and a target.
 #include "import/rules.h"
 
-#include "import/table.h"
+#include "import/traits.h"
 
 // clang-format off
-#define UNARY_OP(name, op, kinds) {name, frit_import_map, FRIT_OP_##op, 1, 1, kinds, "result_accuracy"}
+#define UNARY_OP(name, op, kinds) \
+  {name, frit_import_map, FRIT_OP_##op, 1, 1, kinds, "result_accuracy"}
 // With the CHLO op that broadcasts its operands first.
 #define BINARY_OP(name, op, kinds) \
   {"stablehlo." name, frit_import_map, FRIT_OP_##op, 2, 1, (kinds) | ALIKE}, \
@@ -47,7 +48,7 @@ static const frit_rule_t hlo_rules[] = {
   {"sdy.constant", frit_import_constant, 0, 0, 1, STORED, "value"},
   {"chlo.constant_like", frit_import_constant_like, 0, 1, 1, 0, "value"},
   {"stablehlo.iota", frit_import_iota, 0, 0, 1, 0, "iota_dimension"},
-  {"stablehlo.dynamic_iota", frit_import_iota, DYNAMIC, 1, 1, 0, "iota_dimension"},
+  {"stablehlo.dynamic_iota", frit_import_iota, FRIT_VARIANT_DYNAMIC, 1, 1, 0, "iota_dimension"},
   {"stablehlo.get_dimension_size", frit_import_dimension_size, 0, 1, 1, STORED, "dimension"},
 
   BINARY_OP("add", ADD, 0),
@@ -113,19 +114,19 @@ static const frit_rule_t hlo_rules[] = {
   {"stablehlo.map", frit_import_map_region, 0, MANY, 1, 0, "dimensions", 1},
 
   {"stablehlo.reshape", frit_import_reshape, 0, 1, 1, MOVES},
-  {"stablehlo.dynamic_reshape", frit_import_reshape, DYNAMIC, 2, 1, MOVES},
+  {"stablehlo.dynamic_reshape", frit_import_reshape, FRIT_VARIANT_DYNAMIC, 2, 1, MOVES},
   {"stablehlo.transpose", frit_import_transpose, 0, 1, 1, MOVES, "permutation"},
   {"stablehlo.broadcast", frit_import_broadcast, 0, 1, 1, MOVES, "broadcast_sizes"},
   {"stablehlo.broadcast_in_dim", frit_import_broadcast_in_dim, 0, 1, 1, MOVES,
    "broadcast_dimensions"},
-  {"stablehlo.dynamic_broadcast_in_dim", frit_import_broadcast_in_dim, DYNAMIC, 2, 1, MOVES,
+  {"stablehlo.dynamic_broadcast_in_dim", frit_import_broadcast_in_dim, FRIT_VARIANT_DYNAMIC, 2, 1, MOVES,
    "broadcast_dimensions known_expanding_dimensions known_nonexpanding_dimensions"},
   {"stablehlo.slice", frit_import_slice, 0, 1, 1, MOVES, "start_indices limit_indices strides"},
   {"stablehlo.set_dimension_size", frit_import_set_dimension_size, 0, 2, 1, MOVES, "dimension"},
   {"stablehlo.reverse", frit_import_reverse, 0, 1, 1, MOVES, "dimensions"},
   {"stablehlo.pad", frit_import_pad, 0, 2, 1, PARTWISE,
    "edge_padding_low edge_padding_high interior_padding"},
-  {"stablehlo.dynamic_pad", frit_import_pad, DYNAMIC, 5, 1, PARTWISE},
+  {"stablehlo.dynamic_pad", frit_import_pad, FRIT_VARIANT_DYNAMIC, 5, 1, PARTWISE},
   {"stablehlo.concatenate", frit_import_concatenate, 0, MANY, 1, PARTWISE, "dimension"},
 
   {"stablehlo.dynamic_slice", frit_import_dynamic_slice, 0, MANY, 1, MOVES, "slice_sizes"},
@@ -133,7 +134,7 @@ static const frit_rule_t hlo_rules[] = {
   {"stablehlo.dynamic_update_slice", frit_import_dynamic_update_slice, 0, MANY, 1, PARTWISE},
   {"stablehlo.gather", frit_import_gather, 0, 2, 1, MOVES,
    "dimension_numbers slice_sizes indices_are_sorted"},
-  {"stablehlo.dynamic_gather", frit_import_gather, DYNAMIC, 3, 1, MOVES,
+  {"stablehlo.dynamic_gather", frit_import_gather, FRIT_VARIANT_DYNAMIC, 3, 1, MOVES,
    "dimension_numbers indices_are_sorted"},
   {"stablehlo.torch_index_select", frit_import_index_select, 0, 2, 1, MOVES, "dim batch_dims"},
   {"stablehlo.scatter", frit_import_scatter, 0, MANY, MANY, 0,
@@ -147,31 +148,33 @@ static const frit_rule_t hlo_rules[] = {
   {"stablehlo.einsum", frit_import_einsum, 0, 2, 1, 0, "einsum_config"},
   {"stablehlo.unary_einsum", frit_import_einsum, 0, 1, 1, 0, "einsum_config"},
   {"stablehlo.convolution", frit_import_convolution, 0, 2, 1, 0, CONVOLUTION},
-  {"stablehlo.dynamic_conv", frit_import_convolution, DYNAMIC, 3, 1, 0, CONVOLUTION},
+  {"stablehlo.dynamic_conv", frit_import_convolution, FRIT_VARIANT_DYNAMIC, 3, 1, 0, CONVOLUTION},
   {"stablehlo.fft", frit_import_fft, 0, 1, 1, INEXACT, "fft_type fft_length"},
   {"stablehlo.cholesky", frit_import_cholesky, 0, 1, 1, INEXACT, "lower"},
   {"stablehlo.triangular_solve", frit_import_triangular_solve, 0, 2, 1, INEXACT,
    "left_side lower unit_diagonal transpose_a"},
-  {"stablehlo.batch_norm_inference", frit_import_batch_norm, 0, 5, 1, FLOAT, "epsilon feature_index"},
-  {"stablehlo.batch_norm_training", frit_import_batch_norm, 0, 3, 3, FLOAT, "epsilon feature_index"},
+  {"stablehlo.batch_norm_inference", frit_import_batch_norm, 0, 5, 1, FLOAT,
+   "epsilon feature_index"},
+  {"stablehlo.batch_norm_training", frit_import_batch_norm, 0, 3, 3, FLOAT,
+   "epsilon feature_index"},
   {"stablehlo.batch_norm_grad", frit_import_batch_norm_gradient, 0, 5, 3, FLOAT,
    "epsilon feature_index"},
   {"stablehlo.rng", frit_import_random, 0, 3, 1, BOOL | INTEGER | FLOAT, "rng_distribution"},
   {"stablehlo.rng_bit_generator", frit_import_random_bits, 0, 1, 2, INTEGER, "rng_algorithm"},
-  {"@stablehlo.dynamic_rng_bit_generator", frit_import_random_bits, DYNAMIC, 2, 2, INTEGER},
+  {"@stablehlo.dynamic_rng_bit_generator", frit_import_random_bits, FRIT_VARIANT_DYNAMIC, 2, 2, INTEGER},
 
   {"stablehlo.reduce", frit_import_reduce, 0, MANY, MANY, 0, "dimensions", 1},
   {"stablehlo.reduce_window", frit_import_reduce_window, 0, MANY, MANY, 0,
    "window_dimensions window_strides base_dilations window_dilations padding", 1},
-  {"@stablehlo.dynamic_reduce_window", frit_import_reduce_window, DYNAMIC, MANY, MANY},
+  {"@stablehlo.dynamic_reduce_window", frit_import_reduce_window, FRIT_VARIANT_DYNAMIC, MANY, MANY},
   {"stablehlo.select_and_scatter", frit_import_select_and_scatter, 0, 3, 1, 0,
    "window_dimensions window_strides padding", 2},
   {"stablehlo.sort", frit_import_sort, 0, MANY, MANY, 0, "dimension is_stable", 1},
   {"chlo.top_k", frit_import_top_k, 0, 1, 2, BOOL | INTEGER | FLOAT, "k is_stable"},
   {"mhlo.topk", frit_import_top_k, 0, 1, 2, BOOL | INTEGER | FLOAT, "k largest is_stable"},
-  {"@stablehlo.dynamic_top_k", frit_import_top_k, DYNAMIC, 2, 2, BOOL | INTEGER | FLOAT},
+  {"@stablehlo.dynamic_top_k", frit_import_top_k, FRIT_VARIANT_DYNAMIC, 2, 2, BOOL | INTEGER | FLOAT},
   {"@ApproxTopK", frit_import_approx_top_k, 0, MANY, MANY},
-  {"@stablehlo.dynamic_approx_top_k", frit_import_approx_top_k, DYNAMIC, MANY, MANY},
+  {"@stablehlo.dynamic_approx_top_k", frit_import_approx_top_k, FRIT_VARIANT_DYNAMIC, MANY, MANY},
 
   COLLECTIVE("all_gather", "all_gather_dim", 0),
   COLLECTIVE("all_reduce", "", 1),

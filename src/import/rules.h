@@ -4,26 +4,6 @@
 
 #include "import/build.h"
 
-// What the driver checks or does for a rule, so that its importer need not.
-enum {
-  // The kinds of element that the first operand may have; with none of these, any.
-  FRIT_RULE_BOOL = 1 << FRIT_KIND_BOOL,
-  FRIT_RULE_SIGNED = 1 << FRIT_KIND_SIGNED,
-  FRIT_RULE_UNSIGNED = 1 << FRIT_KIND_UNSIGNED,
-  FRIT_RULE_FLOAT = 1 << FRIT_KIND_FLOAT,
-  FRIT_RULE_COMPLEX = 1 << FRIT_KIND_COMPLEX,
-  FRIT_RULE_KINDS = 31,
-
-  FRIT_RULE_ALIKE = 32,       // the operands have one shape and element type
-  FRIT_RULE_PARTWISE = 64,    // imported once for real parts and once for imaginary ones
-  FRIT_RULE_STORED = 128,     // takes quantised tensors as they are stored, not as floats
-  FRIT_RULE_ANY_VALUE = 256,  // takes tuples and tokens too
-  FRIT_RULE_BROADCAST = 512,  // the operands are first broadcast as CHLO's broadcast_* ops do
-  FRIT_RULE_LANES = 1024,     // takes scalars that differ between a body's points; see structured.h
-};
-enum { FRIT_RULE_MANY = -1 };  // at least one, or for a rule that takes any value, any number
-enum { FRIT_RULE_SOME = -2 };  // any number
-
 typedef void frit_import_op_t(frit_step_t *step);
 
 typedef struct frit_rule {
@@ -31,7 +11,7 @@ typedef struct frit_rule {
   frit_import_op_t *import;
   int variant;
   int operand_count, result_count;
-  unsigned traits;
+  unsigned traits;         // see traits.h
   const char *attributes;  // that the op may have, with spaces between
   int region_count;
   const char *layouts;  // of the operands of one of Linalg's named ops
@@ -44,6 +24,7 @@ typedef struct frit_rule {
 extern const frit_rule_t frit_function_rules[], frit_lapack_rules[], frit_tosa_rules[],
     frit_structured_rules[];
 extern const frit_rule_t *const frit_rule_tables[];
+bool frit_rule_takes(const frit_rule_t *rule, frit_dtype_t dtype);  // as its first operand
 // Imports a step whose operands are in place by a rule, with all the checks that it asks for.
 void frit_step_apply(frit_step_t *step, const frit_rule_t *rule);
 // The rule with this name, or NULL.

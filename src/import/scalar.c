@@ -124,3 +124,10 @@ frit_region_t *frit_build_scalar_function(frit_step_t *step) {
   run_body(step, body, region, arguments, 1);
   return region;
 }
+
+frit_region_t *frit_build_open_combiner(frit_step_t *step, frit_nodes_t like) {
+  frit_region_t *region = frit_region_create(step->graph, step->importer->region);
+  for (int i = 0; i < 2 * like.count; i++)
+    frit_region_parameter(step->graph, region, like.items[i % like.count]->dtype, RANK_0);
+  return region;
+}

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "import/rules.h"
+#include "import/traits.h"
 
 frit_location_t frit_step_place(const frit_step_t *step) {
   frit_location_t place = step->op->location;
@@ -51,8 +51,6 @@ const frit_rule_t *frit_step_rule(const frit_step_t *step, const char *name) {
 const frit_mlir_op_t *frit_step_function(const frit_step_t *step, const char *name) {
   const frit_mlir_op_t *function = frit_table_find(&step->importer->functions, name, strlen(name));
   FRIT_EXPECT(step, function, "there is no function @%s", name);
-  FRIT_EXPECT(step, function->region_count == 1 && function->regions[0].op_count > 0,
-              "the function @%s has no body", name);
   return function;
 }
 
@@ -110,11 +108,11 @@ void frit_step_refuse(frit_step_t *step, const char *what) {
 
 static void check_count(const frit_step_t *step, const frit_rule_t *rule, const char *noun,
                         int expected, int actual) {
-  if (expected == FRIT_RULE_SOME) return;
-  if (expected != FRIT_RULE_MANY)
+  if (expected == SOME) return;
+  if (expected != MANY)
     FRIT_EXPECT(step, actual == expected, "expected %d %s%s, but there %s %d", expected, noun,
                 expected == 1 ? "" : "s", actual == 1 ? "is" : "are", actual);
-  else if (!(rule->traits & FRIT_RULE_ANY_VALUE))
+  else if (!(rule->traits & ANY))
     FRIT_EXPECT(step, actual > 0, "expected at least one %s", noun);
 }
 
@@ -163,28 +161,32 @@ static void spread_scalars(frit_step_t *step, unsigned traits) {
   for (int i = 0; i < step->count; i++)
     varies |=
         step->op->operands[i]->type->kind == FRIT_MLIR_SCALAR && step->operands[i].node->shape.rank;
-  FRIT_SUPPORT(step, !varies || traits & FRIT_RULE_LANES,
+  FRIT_SUPPORT(step, !varies || traits & LANES,
                "its operands must not differ between the points of the op around it");
   for (int i = 0; varies && i < step->count; i++)
     if (step->op->operands[i]->type->kind == FRIT_MLIR_SCALAR)
       step->operands[i] = frit_value_spread(step, step->operands[i], step->importer->lanes);
 }
 
+bool frit_rule_takes(const frit_rule_t *rule, frit_dtype_t dtype) {
+  return !(rule->traits & (BOOL | NUMBER)) || rule->traits >> frit_dtype_kind(dtype) & 1;
+}
+
 static void prepare_operands(frit_step_t *step, unsigned traits) {
-  if (traits & FRIT_RULE_ANY_VALUE) return;
+  if (traits & ANY) return;
   for (int i = 0; i < step->count; i++) {
     frit_value_t *value = &step->operands[i];
     FRIT_EXPECT(step, value->node, "operand %d must be a tensor, not %s", i,
                 frit_mlir_type_text(step->job, value->type));
-    if (!(traits & FRIT_RULE_STORED)) *value = frit_build_dequantize(step, *value);
+    if (!(traits & STORED)) *value = frit_build_dequantize(step, *value);
   }
   if (!step->count) return;
   if (step->importer->lanes.rank) spread_scalars(step, traits);
   frit_dtype_t dtype = frit_value_dtype(step->operands[0]);
-  FRIT_EXPECT(step, !(traits & FRIT_RULE_KINDS) || traits >> frit_dtype_kind(dtype) & 1,
-              "is not defined for elements of type %s", frit_dtype_name(dtype));
-  if (traits & FRIT_RULE_BROADCAST) broadcast_operands(step);
-  for (int i = 1; traits & FRIT_RULE_ALIKE && i < step->count; i++) {
+  FRIT_EXPECT(step, frit_rule_takes(step->rule, dtype), "is not defined for elements of type %s",
+              frit_dtype_name(dtype));
+  if (traits & BROADCAST) broadcast_operands(step);
+  for (int i = 1; traits & ALIKE && i < step->count; i++) {
     frit_step_same_dtype(step, dtype, frit_value_dtype(step->operands[i]));
     step->operands[i] =
         frit_step_conform_value(step, step->operands[i], step->operands[0].node->shape);
@@ -216,8 +218,8 @@ void frit_step_apply(frit_step_t *step, const frit_rule_t *rule) {
   step->variant = rule->variant;
   prepare_operands(step, rule->traits);
   rule->import(step);
-  if (rule->traits & FRIT_RULE_PARTWISE) import_imaginary_parts(step, rule);
-  if (rule->traits & (FRIT_RULE_STORED | FRIT_RULE_ANY_VALUE)) return;
+  if (rule->traits & PARTWISE) import_imaginary_parts(step, rule);
+  if (rule->traits & (STORED | ANY)) return;
   for (int i = 0; i < step->op->result_count; i++)
     step->results[i] = frit_build_quantize(step, step->results[i], step->op->results[i]->type);
 }

@@ -159,6 +159,7 @@ frit_value_t frit_value_parameter(frit_graph_t *graph, frit_region_t *region, fr
 frit_node_t *frit_value_pack(frit_graph_t *graph, frit_value_t value);
 frit_port_t frit_value_port(frit_graph_t *graph, frit_value_t value);
 frit_value_t frit_value_unpack(frit_graph_t *graph, frit_node_t *node, bool is_complex);
+frit_value_t frit_value_split(frit_graph_t *graph, frit_node_t *parts, int axis);  // along any axis
 frit_value_t frit_value_convert(frit_graph_t *graph, frit_value_t value, frit_dtype_t dtype);
 frit_node_t *frit_value_imaginary(frit_graph_t *graph, frit_value_t a);  // zeros if it is real
 frit_value_t frit_value_conjugate(frit_graph_t *graph, frit_value_t value);
@@ -206,6 +207,15 @@ frit_index_t frit_step_nonnegative(frit_step_t *step, frit_index_t size, const c
 frit_index_t frit_step_positive(frit_step_t *step, frit_index_t size, const char *noun);
 // Leaves checks that neither a dynamic shape's dimensions nor their product can overflow.
 void frit_step_require_bounded(frit_step_t *step, frit_shape_t shape);
+
+// given.c
+
+// The dimension variable with this name has the value of `size`.
+void frit_given_variable(frit_importer_t *importer, const char *name, frit_index_t size);
+// For those that are named by the input and the axis.
+void frit_given_dimensions(frit_importer_t *importer);
+// Once nothing more will be learnt: requires the bounds, and works out those of the symbols.
+void frit_given_finish(frit_importer_t *importer);
 
 // lift.c
 

@@ -161,9 +161,8 @@ void frit_import_ext_scan(frit_step_t *step) {
     x = frit_graph_join(
         graph, 2, (frit_node_t *[]){first, frit_graph_slice(graph, x, axis, SIZE(0), last)}, axis);
   }
-  frit_region_t *pair = frit_region_create(graph, step->importer->region);
-  frit_value_t a = frit_value_parameter(graph, pair, (frit_value_t){x}, RANK_0);
-  frit_value_t b = frit_value_parameter(graph, pair, a, RANK_0);
+  frit_region_t *pair = frit_build_open_combiner(step, (frit_nodes_t){&x, 1});
+  frit_value_t a = {pair->parameters.items[0]}, b = {pair->parameters.items[1]};
   frit_node_t *next = run_pair(step, a, b, x->dtype).node;
   frit_region_finish(graph, pair, 1, &next);
   FRIT_SUPPORT(step, pair->form, "its body may apply only elementwise ops to its arguments");
@@ -174,9 +173,7 @@ void frit_import_ext_scan(frit_step_t *step) {
                             SPLAT(FRIT_I1, RANK_0, 0)};
   frit_region_t *combiner = pair;
   if (!has_identity) {  // a second value says whether the first element has passed
-    combiner = frit_region_create(graph, step->importer->region);
-    for (int i = 0; i < 4; i++)
-      frit_value_parameter(graph, combiner, (frit_value_t){inputs[i % 2]}, RANK_0);
+    combiner = frit_build_open_combiner(step, (frit_nodes_t){inputs, 2});
     frit_node_t **values = combiner->parameters.items;
     frit_region_apply(graph, pair, (frit_node_t *[]){values[0], values[2]}, &next);
     frit_region_finish(graph, combiner, 2,
@@ -218,16 +215,16 @@ void frit_import_ext_fft(frit_step_t *step) {
   frit_place_t place = frit_place_of(&domain), turn = {{INDEX_MOD(place.at[last], half)}};
   frit_index_t offset = INDEX_MOD(place.at[last], whole);
   place.at[last] = INDEX_ADD(INDEX_SUB(place.at[last], offset), turn.at[0]);
-  frit_value_t pair[] = {frit_value_view(graph, &place, &domain, x), {0}};
+  frit_value_t first = frit_value_view(graph, &place, &domain, x);
   place.at[last] = INDEX_ADD(place.at[last], half);
-  pair[1] = frit_build_map(
-      graph, FRIT_OP_MUL,
-      (frit_value_t[]){frit_value_view(graph, &place, &domain, x),
-                       frit_value_view(graph, &turn, &domain, (frit_value_t){parts[0], parts[1]})});
+  frit_value_t second = frit_value_view(graph, &place, &domain, x);
+  second =
+      frit_build_binary(graph, FRIT_OP_MUL, second,
+                        frit_value_view(graph, &turn, &domain, (frit_value_t){parts[0], parts[1]}));
   frit_node_t *is_second =
       CONVERT(frit_graph_index(graph, FRIT_I32, shape, INDEX_DIV(offset, half)), FRIT_I1);
-  x = frit_value_select(graph, is_second, frit_build_map(graph, FRIT_OP_SUB, pair),
-                        frit_build_map(graph, FRIT_OP_ADD, pair));
+  x = frit_value_select(graph, is_second, frit_build_binary(graph, FRIT_OP_SUB, first, second),
+                        frit_build_binary(graph, FRIT_OP_ADD, first, second));
   step->results[0].node = x.node;
   step->results[1].node = x.imaginary;
 }

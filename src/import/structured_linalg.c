@@ -69,7 +69,7 @@ void frit_import_named(frit_step_t *step) {
   cast_inputs(step);
   for (int i = 0; step->count == 5 && i < 2; i++) {
     frit_value_t zero_point = frit_value_spread(step, operands[2 + i], operands[i].node->shape);
-    operands[i] = frit_build_map(graph, FRIT_OP_SUB, (frit_value_t[]){operands[i], zero_point});
+    operands[i] = frit_build_binary(graph, FRIT_OP_SUB, operands[i], zero_point);
   }
   for (int i = 0; step->variant & FRIT_ARITH_UNSIGNED && i < step->count; i++)
     if (frit_arithmetic_is_integer(dtype))
@@ -110,8 +110,7 @@ void frit_import_elementwise(frit_step_t *step) {
     FRIT_SUPPORT(step,
                  rule && rule->import == frit_import_elementwise &&
                      rule->operand_count == step->count &&
-                     (!(rule->traits & FRIT_RULE_KINDS) ||
-                      rule->traits >> frit_dtype_kind(frit_value_dtype(*step->operands)) & 1),
+                     frit_rule_takes(rule, frit_value_dtype(*step->operands)),
                  "the kind %s is not supported for these operands", kind);
     step->variant = rule->variant;
   }

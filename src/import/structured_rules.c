@@ -1,6 +1,6 @@
 // The rules for Linalg on tensors, and for the dialects that come with it.
 #include "import/structured.h"
-#include "import/table.h"
+#include "import/traits.h"
 
 enum { INT = BOOL | INTEGER, U = FRIT_ARITH_UNSIGNED };
 
@@ -112,7 +112,7 @@ const frit_rule_t frit_structured_rules[] = {
   {"tensor.pad", frit_import_tensor_pad, 0, MANY, 1, 0, SEGMENTS "static_low static_high nofold", 1},
   {"tensor.expand_shape", frit_import_regroup, 0, MANY, 1, 0, "reassociation static_output_shape"},
   {"tensor.collapse_shape", frit_import_regroup, 1, 1, 1, 0, "reassociation"},
-  {"tensor.reshape", frit_import_reshape, DYNAMIC, 2, 1, PARTWISE},
+  {"tensor.reshape", frit_import_reshape, FRIT_VARIANT_DYNAMIC, 2, 1, PARTWISE},
   {"tensor.concat", frit_import_concatenate, 0, MANY, 1, PARTWISE, "dim"},
 
   {"linalg.generic", frit_import_generic, 0, MANY, MANY, 0, SEGMENTS "indexing_maps iterator_types doc library_call", 1},

@@ -2,7 +2,7 @@
 // words.
 #include "import/tosa.h"
 
-#include "import/table.h"
+#include "import/traits.h"
 
 frit_node_t *frit_tosa_operand(const frit_step_t *step, int operand, int rank) {
   frit_node_t *node = step->operands[operand].node;
@@ -108,7 +108,7 @@ static void import_scatter(frit_step_t *step) {
   frit_domain_t domain = frit_domain_of(graph, shape);
   frit_place_t place = frit_place_of(&domain);
   indices = frit_step_conform(step, indices, (frit_shape_t){2, dims});
-  frit_index_t row = frit_index_data(graph, frit_place_view(graph, &place, &domain, indices, NULL));
+  frit_index_t row = frit_index_data(graph, frit_build_extend(graph, indices, shape));
   frit_place_spaced(graph, &place, 1, row, x->shape.dims[1], SIZE(1));
   step->results[0] = frit_value_overwrite(graph, &place, &domain, step->operands[0],
                                           frit_step_conform_value(step, step->operands[2], shape));

@@ -32,9 +32,10 @@ frit_node_t *frit_value_pack(frit_graph_t *graph, frit_value_t value) {
   if (!value.imaginary) return value.node;
   frit_domain_t domain = frit_domain_of(graph, value.node->shape);
   frit_domain_add(graph, &domain, SIZE(1));
-  frit_place_t place = frit_place_of(&domain);
-  value = frit_value_view(graph, &place, &domain, value);
-  return frit_graph_join(graph, 2, (frit_node_t *[]){value.node, value.imaginary}, domain.rank - 1);
+  frit_node_t *parts[] = {value.node, value.imaginary};
+  for (int i = 0; i < 2; i++)
+    parts[i] = frit_build_extend(graph, parts[i], frit_domain_shape(graph, &domain));
+  return frit_graph_join(graph, 2, parts, domain.rank - 1);
 }
 
 frit_port_t frit_value_port(frit_graph_t *graph, frit_value_t value) {
@@ -42,10 +43,13 @@ frit_port_t frit_value_port(frit_graph_t *graph, frit_value_t value) {
                        frit_value_pack(graph, value)};
 }
 
+frit_value_t frit_value_split(frit_graph_t *graph, frit_node_t *parts, int axis) {
+  frit_node_t *real = frit_build_pick(graph, parts, axis, SIZE(0));
+  return (frit_value_t){real, frit_build_pick(graph, parts, axis, SIZE(1))};
+}
+
 frit_value_t frit_value_unpack(frit_graph_t *graph, frit_node_t *node, bool is_complex) {
-  if (!is_complex) return (frit_value_t){node};
-  frit_node_t *real = frit_build_pick(graph, node, node->shape.rank - 1, SIZE(0));
-  return (frit_value_t){real, frit_build_pick(graph, node, node->shape.rank - 1, SIZE(1))};
+  return is_complex ? frit_value_split(graph, node, node->shape.rank - 1) : (frit_value_t){node};
 }
 
 frit_value_t frit_value_convert(frit_graph_t *graph, frit_value_t value, frit_dtype_t dtype) {

@@ -112,18 +112,6 @@ void frit_import_reduce_window(frit_step_t *step) {
                                       frit_build_fold(step->graph, fold));
 }
 
-// A region with two rank-0 parameters like each of the nodes, all the first ones first.
-static frit_region_t *begin_combiner(frit_step_t *step, frit_nodes_t like) {
-  frit_region_t *region = frit_region_create(step->graph, step->importer->region);
-  for (int i = 0; i < 2 * like.count; i++)
-    frit_region_parameter(step->graph, region, like.items[i % like.count]->dtype, RANK_0);
-  return region;
-}
-
-static frit_node_t *scalar_of(frit_graph_t *graph, frit_dtype_t dtype, int64_t value) {
-  return SPLAT(dtype, RANK_0, frit_scalar_from_int(dtype, value));
-}
-
 // For each window, the label of the element that it selects, or -1 if it holds only padding.
 static frit_node_t *select_labels(frit_step_t *step, const frit_window_t *windows,
                                   frit_node_t *labels) {
@@ -133,7 +121,7 @@ static frit_node_t *select_labels(frit_step_t *step, const frit_window_t *window
   int parts = nodes.count;
   FRIT_PUSH(step->job, nodes, labels);
 
-  frit_region_t *combiner = begin_combiner(step, nodes);
+  frit_region_t *combiner = frit_build_open_combiner(step, nodes);
   frit_node_t **best = combiner->parameters.items, **next = best + nodes.count;
   frit_node_t *stays, *results[3], *zero = INTEGER(best[parts], 0);
   frit_region_apply(graph, comparator, (frit_node_t *[]){best[0], next[0], best[1], next[1]},
@@ -147,7 +135,7 @@ static frit_node_t *select_labels(frit_step_t *step, const frit_window_t *window
   place_windows(step, windows, labels->shape, &domain, &place);
   frit_node_t *initial[3];
   for (int i = 0; i < nodes.count; i++) {
-    initial[i] = scalar_of(graph, nodes.items[i]->dtype, i == parts ? -1 : 0);
+    initial[i] = INTEGER(best[i], i == parts ? -1 : 0);
     nodes.items[i] = frit_place_view(graph, &place, &domain, nodes.items[i], initial[i]);
   }
   frit_fold_t fold = {nodes.count, nodes.items, initial, combiner,
@@ -190,7 +178,7 @@ static frit_region_t *conditional_combiner(frit_step_t *step, const frit_region_
                                            frit_nodes_t nodes) {
   frit_graph_t *graph = step->graph;
   int parts = nodes.count - 1;
-  frit_region_t *combiner = begin_combiner(step, nodes);
+  frit_region_t *combiner = frit_build_open_combiner(step, nodes);
   frit_node_t **sum = combiner->parameters.items, **next = sum + nodes.count;
   frit_node_t *arguments[4], *results[3];
   for (int i = 0; i < parts; i++) {
@@ -220,7 +208,8 @@ void frit_import_select_and_scatter(frit_step_t *step) {
   frit_domain_t domain = frit_domain_of(graph, shape);
   frit_place_t cover = {0};
   place_covers(graph, windows, chosen->shape, &domain, &cover);
-  chosen = frit_place_view(graph, &cover, &domain, chosen, scalar_of(graph, chosen->dtype, -1));
+  chosen = frit_place_view(graph, &cover, &domain, chosen,
+                           SPLAT(chosen->dtype, RANK_0, frit_scalar_from_int(chosen->dtype, -1)));
   frit_node_t *is_chosen = EQ(chosen, frit_build_extend(graph, labels, chosen->shape));
   frit_nodes_t terms = frit_values_nodes(step->job, 1, source);
   frit_nodes_t initial = frit_values_nodes(step->job, 1, start);
@@ -233,7 +222,7 @@ void frit_import_select_and_scatter(frit_step_t *step) {
     terms.items[0] = SELECT(is_chosen, term, SPLAT(term->dtype, term->shape, nothing));
   } else {
     FRIT_PUSH(step->job, terms, is_chosen);
-    FRIT_PUSH(step->job, initial, scalar_of(graph, FRIT_I1, 0));
+    FRIT_PUSH(step->job, initial, SPLAT(FRIT_I1, RANK_0, 0));
     combiner = conditional_combiner(step, combiner, terms);
   }
   frit_fold_t fold = {terms.count, terms.items, initial.items, combiner, domain.rank - shape.rank};

@@ -1,4 +1,4 @@
-// The custom syntax of Linalg and of the dialects that come with it. formats.c explains formats.
+// The custom syntax of Linalg and of the dialects that come with it. syntax.c explains formats.
 #include <string.h>
 
 #include "mlir/text.h"
@@ -82,45 +82,6 @@ const frit_format_t frit_structured_formats[] = {
     {NULL},
 };
 
-// Checks some of the operands, from `first` on.
-static void check_from(frit_parser_t *p, const frit_draft_t *draft, int first, int count,
-                       frit_mlir_types_t types) {
-  if (first + count > draft->operands.count) frit_fail(p->job, FRIT_INVALID, "too few operands");
-  frit_draft_t part = {.operands = {count ? draft->operands.items + first : NULL, count}};
-  frit_parse_check_operands(p, &part, types.items, types.count);
-}
-
-// Each letter says what the type is of: a digit is that operand, `a` all operands, and `r` a
-// result. With `e`, `b` or `p`, a result is its element, its shape in i1, or its real part.
-void frit_parse_typed(frit_parser_t *p, frit_draft_t *draft, frit_span_t letters) {
-  type_t type = frit_parse_type(p);
-  frit_mlir_types_t one = {&type, 1};
-  for (const char *letter = letters.start; letter < letters.start + letters.length; letter++) {
-    for (int i = 0; *letter == 'a' && i < draft->operands.count; i++)
-      check_from(p, draft, i, 1, one);
-    if (frit_is_digit(*letter)) check_from(p, draft, *letter - '0', 1, one);
-    if (!strchr("rebp", *letter)) continue;
-    frit_mlir_type_t *result = *letter == 'e' ? frit_mlir_scalar_type(p->job, type->dtype)
-                                              : FRIT_COPY(p->job, frit_mlir_type_t, type, 1);
-    if (*letter == 'b') result->dtype = FRIT_I1;
-    if (*letter == 'p') result->dtype = type->dtype == FRIT_C128 ? FRIT_F64 : FRIT_F32;
-    FRIT_PUSH(p->job, draft->result_types, result);
-  }
-}
-
-// `[` (integer | operand),* `]`
-attribute_t frit_parse_mixed_list(frit_parser_t *p, frit_draft_t *draft) {
-  frit_mlir_attributes_t items = {0};
-  frit_scan_expect(p, "[");
-  while (frit_scan_more(p, items.count, "]")) {
-    bool is_value = frit_scan_peek(p) == '%';
-    if (is_value) frit_parse_operand(p, draft);
-    frit_mlir_add(p->job, &items, NULL,
-                  frit_mlir_integer(is_value ? FRIT_MLIR_GIVEN : frit_parse_integer(p)));
-  }
-  return frit_mlir_array(items);
-}
-
 // These only permit a looser result than Frit gives.
 static void parse_flags(frit_parser_t *p, frit_draft_t *draft) {
   frit_parse_format(p, draft, "(? exact ?) (? nneg ?) (? overflow &skip ?) (? fastmath &skip ?)");
@@ -133,7 +94,7 @@ static void parse_index(frit_parser_t *p, frit_draft_t *draft) {
 static void parse_condition(frit_parser_t *p, frit_draft_t *draft) {
   type_t type = frit_mlir_scalar_type(p->job, FRIT_I1);
   frit_parse_operand(p, draft);
-  check_from(p, draft, 0, 1, (frit_mlir_types_t){&type, 1});
+  frit_parse_check_from(p, draft, 0, 1, (frit_mlir_types_t){&type, 1});
 }
 
 // The type of a selection's condition, if there are two.
@@ -152,7 +113,7 @@ static void parse_passed(frit_parser_t *p, frit_draft_t *draft) {
   if (draft->operands.count == first) return;
   frit_draft_t typed = {0};
   frit_parse_format(p, &typed, ": &results");
-  check_from(p, draft, first, draft->operands.count - first, typed.result_types);
+  frit_parse_check_from(p, draft, first, draft->operands.count - first, typed.result_types);
 }
 
 // It comes last in the text, but is the second operand.
@@ -254,7 +215,7 @@ static void parse_for(frit_parser_t *p, frit_draft_t *draft) {
   }
   if (frit_scan_accept(p, "iter_args")) carries = frit_parse_assignments(p, draft);
   frit_parse_format(p, draft, "(? -> &results ?) (? : =012 ?)");
-  check_from(p, draft, 3, carries.count, draft->result_types);
+  frit_parse_check_from(p, draft, 3, carries.count, draft->result_types);
   for (int i = 0; i < carries.count; i++) FRIT_PUSH(p->job, arguments, carries.items[i]);
   for (int i = 0; i < arguments.count; i++)
     arguments.items[i].value = frit_mlir_value(p->job, draft->operands.items[2 + i].value->type);

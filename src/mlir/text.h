@@ -102,6 +102,8 @@ frit_mlir_attribute_t frit_parse_dense_resource(frit_parser_t *p);
 
 // text_type.c
 const frit_mlir_type_t *frit_parse_type(frit_parser_t *p);
+// Appends types, with commas between.
+void frit_parse_type_list(frit_parser_t *p, frit_mlir_types_t *types);
 // Appends one type, or any number in parentheses.
 void frit_parse_result_types(frit_parser_t *p, frit_mlir_types_t *types);
 // The element type that a word names, or FRIT_DTYPE_COUNT.
@@ -142,7 +144,7 @@ void frit_parse_check_operands(frit_parser_t *p, const frit_draft_t *draft,
 void frit_parse_function_signature(frit_parser_t *p, frit_draft_t *draft);
 void frit_parse_generic_op(frit_parser_t *p, frit_draft_t *draft);
 
-// formats.c
+// syntax.c
 typedef struct frit_format {
   const char *dialect, *ops;  // `*` stands for the dialect's other ops
   const char *syntax;         // NULL for ops that have only the generic one
@@ -152,17 +154,18 @@ typedef struct frit_piece {
   void (*parse)(frit_parser_t *p, frit_draft_t *draft);
 } frit_piece_t;
 void frit_parse_format(frit_parser_t *p, frit_draft_t *draft, const char *syntax);
-frit_uses_t frit_parse_assignments(frit_parser_t *p, frit_draft_t *draft);
+// Checks some of the operands, from `first` on.
+void frit_parse_check_from(frit_parser_t *p, const frit_draft_t *draft, int first, int count,
+                           frit_mlir_types_t types);
 void frit_parse_load_formats(frit_parser_t *p);
 // Today's name for an op, given any that it has had.
 const char *frit_parse_op_name(frit_parser_t *p, frit_span_t spelling);
 // Reads what follows the op's name, or returns false if its syntax is unknown.
 bool frit_parse_custom_op(frit_parser_t *p, frit_draft_t *draft);
 
-// structured.c
-extern const frit_format_t frit_structured_formats[];
-extern const frit_piece_t frit_structured_pieces[];
-void frit_parse_typed(frit_parser_t *p, frit_draft_t *draft, frit_span_t letters);
-frit_mlir_attribute_t frit_parse_mixed_list(frit_parser_t *p, frit_draft_t *draft);
+// formats.c, structured.c
+extern const frit_format_t frit_hlo_formats[], frit_structured_formats[];
+extern const frit_piece_t frit_hlo_pieces[], frit_structured_pieces[];
+frit_uses_t frit_parse_assignments(frit_parser_t *p, frit_draft_t *draft);
 
 #endif  // FRIT_MLIR_TEXT_H

@@ -160,3 +160,8 @@ const frit_mlir_type_t *frit_parse_type(frit_parser_t *p) {
   p->depth--;
   return type;
 }
+
+void frit_parse_type_list(frit_parser_t *p, frit_mlir_types_t *types) {
+  do FRIT_PUSH(p->job, *types, frit_parse_type(p));
+  while (frit_scan_accept(p, ","));
+}
