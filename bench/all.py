@@ -23,7 +23,7 @@ PARTS = {
     "memory": ["limits.py", "memory"],
     "networks": ["compare.py", "networks"],
     "iree": ["compare.py", "iree"],
-    "vulkan": ["compare.py", "vulkan", "--limit=60"],  # IREE stalls with some of its settings
+    "vulkan": ["compare.py", "vulkan", "--limit=120"],  # IREE stalls with some of its settings
 }
 
 
