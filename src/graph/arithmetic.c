@@ -63,30 +63,25 @@ static frit_index_t apply_logic(frit_graph_t *graph, frit_op_t op, frit_index_t 
   return op == FRIT_OP_OR ? frit_index_max(graph, a, b) : NULL;
 }
 
+frit_index_t frit_index_apply(frit_graph_t *graph, frit_op_t op, frit_index_t a, frit_index_t b) {
+  if (op == FRIT_OP_CONVERT) return a;
+  if (op == FRIT_OP_NEG) return frit_index_affine(graph, a, -1, 0);
+  if (op == FRIT_OP_ABS) return frit_index_max(graph, a, frit_index_affine(graph, a, -1, 0));
+  if (op == FRIT_OP_SIGN) return clamp(graph, a, -1, 1);
+  if (op == FRIT_OP_ADD) return frit_index_add(graph, a, b);
+  if (op == FRIT_OP_SUB) return frit_index_sub(graph, a, b);
+  if (op == FRIT_OP_MUL) return frit_index_mul(graph, a, b);
+  if (op == FRIT_OP_MIN) return frit_index_min(graph, a, b);
+  return op == FRIT_OP_MAX ? frit_index_max(graph, a, b) : NULL;
+}
+
 // The value of a map in unbounded integers, or NULL.
 static frit_index_t apply(frit_graph_t *graph, const frit_node_t *map, const frit_index_t *x) {
   frit_index_t a = x[0], b = x[1];
   if (map->dtype == FRIT_I1 && frit_op_info(map->op)->typing == FRIT_TYPING_SAME)
     return apply_logic(graph, map->op, a, b);
+  if (map->op == FRIT_OP_MUL && a->variables && b->variables) return NULL;
   switch (map->op) {
-    case FRIT_OP_CONVERT:
-      return a;
-    case FRIT_OP_NEG:
-      return frit_index_affine(graph, a, -1, 0);
-    case FRIT_OP_ABS:
-      return frit_index_max(graph, a, frit_index_affine(graph, a, -1, 0));
-    case FRIT_OP_SIGN:
-      return clamp(graph, a, -1, 1);
-    case FRIT_OP_ADD:
-      return frit_index_add(graph, a, b);
-    case FRIT_OP_SUB:
-      return frit_index_sub(graph, a, b);
-    case FRIT_OP_MUL:
-      return a->variables && b->variables ? NULL : frit_index_mul(graph, a, b);
-    case FRIT_OP_MIN:
-      return frit_index_min(graph, a, b);
-    case FRIT_OP_MAX:
-      return frit_index_max(graph, a, b);
     case FRIT_OP_DIV:
     case FRIT_OP_REM:
       return b->variables || b->low < 1 ? NULL : divide_truncating(graph, map->op, a, b);
@@ -104,7 +99,7 @@ static frit_index_t apply(frit_graph_t *graph, const frit_node_t *map, const fri
       if (!are_sizes(x)) return NULL;
       return frit_index_add(graph, x[2], frit_index_mul(graph, a, frit_index_sub(graph, b, x[2])));
     default:
-      return NULL;
+      return frit_index_apply(graph, map->op, a, b);
   }
 }
 

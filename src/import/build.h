@@ -66,6 +66,8 @@ frit_value_t frit_value_put(frit_step_t *step, frit_value_t value, frit_value_t 
 
 // control.c
 
+// Finishes the region that is being built, and goes back to its parent.
+void frit_build_leave(frit_importer_t *importer, frit_nodes_t results);
 // The rank-0 i64 that counts the turns of a region that repeats.
 frit_node_t *frit_build_turn(frit_graph_t *graph, frit_region_t *region);
 

@@ -62,7 +62,7 @@ static frit_region_t *enter_loop(frit_importer_t *importer) {
   return importer->region;
 }
 
-static void leave_region(frit_importer_t *importer, frit_nodes_t results) {
+void frit_build_leave(frit_importer_t *importer, frit_nodes_t results) {
   frit_region_finish(importer->graph, importer->region, results.count, results.items);
   importer->region = importer->region->parent;
 }
@@ -196,14 +196,14 @@ void frit_import_while(frit_step_t *step) {
   if (step->variant == FRIT_VARIANT_ANY_RANK && test.node)
     test.node = frit_step_single(step, test.node);
   frit_node_t *goes_on = scalar_operand(step, test, FRIT_I1, "the condition");
-  leave_region(importer, (frit_nodes_t){&goes_on, 1});
+  frit_build_leave(importer, (frit_nodes_t){&goes_on, 1});
 
   frit_region_t *body = enter_loop(importer);
   frit_nodes_t next =
       run_body(step, carries, (frit_nodes_t){add_parameters(step, initial), initial.count});
   bool counts = condition->turn || body->turn;
   if (counts) carry_turns(step->graph, condition, body, &initial, &next);
-  leave_region(importer, next);
+  frit_build_leave(importer, next);
   int64_t turns = counts ? -1 : count_turns(condition, body, initial);
   if (is_worth_unrolling(step->graph, first_id, turns))
     unroll(step, carries, initial, turns);
@@ -244,11 +244,11 @@ void frit_repeat_end(frit_step_t *step, const frit_repeat_t *loop) {
     frit_values_flatten(step->job, 1, loop->carries.items[i].variable, &next);
   FRIT_ASSERT(step->job, next.count == loop->initial.count);
   frit_step_conform_nodes(step, next, loop->initial);
-  leave_region(step->importer, next);
+  frit_build_leave(step->importer, next);
 
   frit_region_t *condition = enter_region(step->importer);
   frit_node_t *goes_on = LT(*add_parameters(step, next), loop->to);
-  leave_region(step->importer, (frit_nodes_t){&goes_on, 1});
+  frit_build_leave(step->importer, (frit_nodes_t){&goes_on, 1});
   frit_node_t **last =
       frit_graph_while(graph, next.count, loop->initial.items, condition, loop->body);
   next.count = 1;  // which finds where each variable's nodes start
@@ -383,7 +383,7 @@ static frit_node_t **build_case(frit_step_t *step, frit_node_t *selector) {
     frit_nodes_t nodes = run_branch(step, branch);
     if (!branch) first = nodes;
     frit_step_conform_nodes(step, nodes, first);
-    leave_region(step->importer, nodes);
+    frit_build_leave(step->importer, nodes);
     is_needed |= nodes.count || branches[branch]->effects.count;
     for (int i = 0; i < captures.list.count; i++)
       *captures.list.items[i].slot = captures.list.items[i].outer;

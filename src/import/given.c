@@ -2,7 +2,6 @@
 //
 // A fixed size is one more fact about a symbol, so the next pass imports a static function. A bound
 // is one more requirement.
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

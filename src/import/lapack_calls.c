@@ -1,6 +1,5 @@
 // The operands, options and results of XLA's and jaxlib's linear algebra calls, and the loop that
 // takes a batch through one of them a group at a time.
-
 #include <string.h>
 
 #include "import/lapack_factor.h"

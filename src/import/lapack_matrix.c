@@ -132,12 +132,11 @@ frit_matrix_t frit_group_put(frit_group_t *group, frit_matrix_t a, frit_index_t 
   block = frit_group_fill_lanes(group, block);
   frit_domain_t domain = frit_domain_of(graph, block.node->shape);
   frit_place_t place = place_block(group, &domain, a, (frit_index_t[]){row, column});
-  frit_access_t access = frit_place_access(graph, &place, &domain, RANK);
-  frit_matrix_t result = {*frit_graph_scatter(graph, 1, &a.node, &block.node, access, NULL)};
-  if (!a.imaginary && !block.imaginary) return result;
-  frit_node_t *parts[] = {frit_value_imaginary(graph, a), frit_value_imaginary(graph, block)};
-  result.imaginary = *frit_graph_scatter(graph, 1, &parts[0], &parts[1], access, NULL);
-  return result;
+  if (a.imaginary || block.imaginary) {
+    a.imaginary = frit_value_imaginary(graph, a);
+    block.imaginary = frit_value_imaginary(graph, block);
+  }
+  return frit_value_overwrite(graph, &place, &domain, a, block);
 }
 
 frit_matrix_t frit_group_transpose(frit_group_t *group, frit_matrix_t a) {

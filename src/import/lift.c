@@ -77,17 +77,13 @@ static frit_index_t magnitude(frit_graph_t *graph, frit_index_t a) {
   return a->low >= 0 ? a : INDEX_MAX(a, INDEX_AFFINE(a, -1, 0));
 }
 
-static frit_index_t sign(frit_graph_t *graph, frit_index_t a) {
-  return INDEX_CLAMP(a, SIZE(-1), SIZE(1));
-}
-
 // The quotient rounded toward zero. A size that is divided by 0 is divided by 1.
 static frit_index_t quotient(frit_graph_t *graph, frit_index_t a, frit_index_t b) {
   frit_index_t divisor = INDEX_MAX(magnitude(graph, b), SIZE(1));
   frit_index_t result = INDEX_DIV(INDEX_MAX(a, SIZE(0)), divisor);
   frit_index_t below = INDEX_MAX(INDEX_AFFINE(a, -1, 0), SIZE(0));
   result = INDEX_SUB(result, INDEX_DIV(below, divisor));
-  return b->low >= 0 ? result : INDEX_MUL(result, sign(graph, b));
+  return b->low >= 0 ? result : INDEX_MUL(result, INDEX_CLAMP(b, SIZE(-1), SIZE(1)));
 }
 
 static frit_index_t lift_logic(frit_graph_t *graph, frit_op_t op, const frit_index_t *x) {
@@ -105,17 +101,8 @@ static frit_index_t lift_logic(frit_graph_t *graph, frit_op_t op, const frit_ind
 }
 
 static frit_index_t lift_arithmetic(frit_graph_t *graph, frit_op_t op, const frit_index_t *x) {
-  if (op == FRIT_OP_CONVERT) return x[0];
-  if (op == FRIT_OP_NEG) return INDEX_AFFINE(x[0], -1, 0);
-  if (op == FRIT_OP_ABS) return magnitude(graph, x[0]);
-  if (op == FRIT_OP_SIGN) return sign(graph, x[0]);
-  if (op == FRIT_OP_ADD) return INDEX_ADD(x[0], x[1]);
-  if (op == FRIT_OP_SUB) return INDEX_SUB(x[0], x[1]);
-  if (op == FRIT_OP_MUL) return INDEX_MUL(x[0], x[1]);
-  if (op == FRIT_OP_MIN) return INDEX_MIN(x[0], x[1]);
-  if (op == FRIT_OP_MAX) return INDEX_MAX(x[0], x[1]);
   if (op == FRIT_OP_DIV) return quotient(graph, x[0], x[1]);
-  if (op != FRIT_OP_REM) return NULL;
+  if (op != FRIT_OP_REM) return frit_index_apply(graph, op, x[0], x[1]);
   if (x[0]->low >= 0 && x[1]->low > 0) return INDEX_MOD(x[0], x[1]);
   return INDEX_SUB(x[0], INDEX_MUL(quotient(graph, x[0], x[1]), x[1]));
 }

@@ -60,9 +60,8 @@ static frit_value_t *run_body(frit_step_t *step, body_t body, frit_region_t *reg
   }
   frit_nodes_t nodes = frit_values_nodes(step->job, result_count, results);
   check_maps(step, region, nodes);
-  frit_region_finish(step->graph, region, nodes.count, nodes.items);
+  frit_build_leave(importer, nodes);
   importer->is_scalar = was_scalar;
-  importer->region = region->parent;
   return results;
 }
 

@@ -96,8 +96,7 @@ void frit_import_scf_while(frit_step_t *step) {
   frit_nodes_t next =
       run_test(step, frit_step_run(step, &step->op->regions[1], count, values, step->count));
   frit_step_conform_nodes(step, next, initial);
-  frit_region_finish(step->graph, body, next.count, next.items);
-  step->importer->region = body->parent;
+  frit_build_leave(step->importer, next);
   step->results =
       frit_values_rebuild(step->job, count, values, build_loop(step->graph, initial, body) + 1);
 }

@@ -62,11 +62,6 @@ static frit_value_t lower_part(frit_graph_t *graph, frit_value_t a, int diagonal
   return frit_value_view(graph, &place, &domain, a);
 }
 
-// b beside a, or below it.
-static frit_value_t join(frit_graph_t *graph, frit_value_t a, frit_value_t b, bool is_beside) {
-  return frit_value_join(graph, a, b, a.node->shape.rank - 2 + is_beside);
-}
-
 static frit_value_t product(frit_graph_t *graph, frit_value_t a, frit_value_t b) {
   frit_domain_t domain = domain_of(graph, a, height(a), width(b));
   frit_place_t left = frit_place_of(&domain), right = left;
@@ -122,7 +117,7 @@ static frit_value_t solve(frit_step_t *step, frit_value_t a, frit_value_t b, boo
   frit_value_t known = product(graph, block_of(graph, a, top, zero, rest, top), upper);
   b = frit_build_binary(graph, FRIT_OP_SUB, block_of(graph, b, top, zero, rest, columns), known);
   frit_value_t lower = solve(step, block_of(graph, a, top, top, rest, rest), b, is_unit, block);
-  return join(graph, upper, lower, false);
+  return frit_value_join(graph, upper, lower, b.node->shape.rank - 2);
 }
 
 // The rows, and perhaps the columns too, in the opposite order.
@@ -183,8 +178,10 @@ static frit_value_t factor(frit_step_t *step, frit_value_t a, int64_t block) {
   frit_value_t below = adjoint(graph, beside);
   frit_value_t left = frit_build_binary(
       graph, FRIT_OP_SUB, block_of(graph, a, top, top, rest, rest), product(graph, below, beside));
-  frit_value_t upper = join(graph, first, zeros_like(graph, beside), true);
-  return join(graph, upper, join(graph, below, factor(step, left, block), true), false);
+  int rank = a.node->shape.rank;
+  frit_value_t upper = frit_value_join(graph, first, zeros_like(graph, beside), rank - 1);
+  frit_value_t lower = frit_value_join(graph, below, factor(step, left, block), rank - 1);
+  return frit_value_join(graph, upper, lower, rank - 2);
 }
 
 frit_value_t frit_matrix_cholesky(frit_step_t *step, frit_value_t a) {
