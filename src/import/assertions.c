@@ -64,7 +64,8 @@ void frit_import_check(frit_step_t *step) {
     frit_step_refuse(step, frit_format(step->job, "op %s, which is for frit check", step->name));
     return;
   }
-  frit_value_t values[2] = {step->operands[0]};
+  frit_value_t values[2] = {0};
+  values[0] = step->operands[0];
   if (step->variant == FRIT_VARIANT_TRUE || step->variant == FRIT_VARIANT_FALSE) {
     values[0] = frit_value_convert(graph, values[0], FRIT_I1);
     values[1].node = INTEGER(values[0].node, step->variant == FRIT_VARIANT_TRUE);
