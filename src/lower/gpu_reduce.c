@@ -125,8 +125,27 @@ void frit_gpu_reduce(frit_point_t *origin, const frit_box_t *box) {
   frit_loop_end_for(loop, NULL);
 }
 
-// The members take neighbouring terms. Each doubling gives them the total of twice as many, and
-// those in the upper half that of the lower half before their own.
+// Scans the members' neighbouring vectors, from `carried`, to which it adds their total. Each
+// doubling gives them the total of twice as many, and the upper half that of the lower.
+static frit_value_t scan_together(const team_t *team, frit_point_t *point, frit_value_t vector,
+                                  frit_value_t *carried) {
+  frit_scope_t *scope = point->scope;
+  frit_loop_t *loop = scope->loop;
+  frit_op_t op = frit_combiner_op(point->stage->body);
+  vector = frit_scan_lanes(point, vector);
+  frit_value_t total = frit_loop_shuffle(loop, vector, vector, 1, (int[]){point->lanes - 1});
+  frit_value_t before = frit_reduce_identity(point, 1);
+  for (int distance = 1; distance < team->size; distance *= 2) {
+    frit_value_t other = frit_gpu_exchange(scope, total, distance);
+    frit_value_t is_lower = APPLY(EQ, APPLY(AND, team->member, INTEGER(distance)), INTEGER(0));
+    before = frit_loop_select(loop, is_lower, before, frit_loop_binary(loop, op, other, before));
+    total = frit_loop_binary(loop, op, total, other);
+  }
+  vector = frit_loop_binary(loop, op, *carried, frit_loop_binary(loop, op, before, vector));
+  *carried = frit_loop_binary(loop, op, *carried, total);
+  return vector;
+}
+
 void frit_gpu_scan(frit_point_t *origin, const frit_box_t *box) {
   frit_scope_t *scope = origin->scope;
   frit_loop_t *loop = scope->loop;
@@ -139,19 +158,14 @@ void frit_gpu_scan(frit_point_t *origin, const frit_box_t *box) {
             team.member);
   frit_deal_move(&team.terms, &point, APPLY(MIN, item, APPLY(SUB, team.terms.count, INTEGER(1))),
                  false);
-  frit_value_t *totals = frit_point_values(&point, 0, 1), prefix = totals[0];
-  for (int distance = 1; distance < team.size; distance *= 2) {
-    frit_value_t other = frit_gpu_exchange(scope, totals[0], distance), longer = other;
-    frit_point_combine(&point, &longer, &prefix);
-    prefix = frit_loop_select(
-        loop, APPLY(EQ, APPLY(AND, team.member, INTEGER(distance)), INTEGER(0)), prefix, longer);
-    frit_point_combine(&point, totals, &other);
-  }
-  frit_value_t own = carried[0];
-  if (team.size > 1) frit_point_combine(&point, &own, &prefix);
-  frit_point_combine(&point, carried, totals);
+  frit_value_t *terms = frit_point_values(&point, 0, point.lanes);
+  bool is_shared = point.stage->lane_axis == point.stage->ordered_axis;
+  if (is_shared)
+    terms[0] = scan_together(&team, &point, terms[0], carried);
+  else
+    frit_point_combine(&point, carried, terms);
   write_if(&point, APPLY(AND, team.has_result, APPLY(LT, item, team.terms.count)),
-           team.size > 1 ? &own : carried);
+           is_shared ? terms : carried);
   frit_loop_end_for(loop, carried);
   frit_loop_end_for(loop, NULL);
 }

@@ -165,18 +165,24 @@ static void scan_step(const frit_nest_t *nest, frit_point_t *point) {
   for (int i = 0; i < point->stage->count; i++) frit_point_write(point, i, accumulated[i]);
 }
 
-// Scans one vector by doubling, and carries its total on in every lane.
+frit_value_t frit_scan_lanes(const frit_point_t *point, frit_value_t vector) {
+  frit_loop_t *loop = point->scope->loop;
+  int lanes = point->lanes, picks[FRIT_LOOP_MAX_LANES];
+  for (int distance = 1; distance < lanes; distance *= 2) {
+    for (int i = 0; i < lanes; i++) picks[i] = lanes + i - distance;
+    vector = frit_loop_binary(
+        loop, frit_combiner_op(point->stage->body),
+        frit_loop_shuffle(loop, frit_reduce_identity(point, lanes), vector, lanes, picks), vector);
+  }
+  return vector;
+}
+
+// Scans one vector, and carries its total on in every lane.
 static void scan_vector(const frit_nest_t *nest, frit_point_t *point) {
   frit_loop_t *loop = point->scope->loop;
   int lanes = point->lanes, picks[FRIT_LOOP_MAX_LANES];
   frit_op_t op = frit_combiner_op(point->stage->body);
-  frit_value_t prefix = frit_point_values(point, 0, lanes)[0];
-  for (int distance = 1; distance < lanes; distance *= 2) {
-    for (int i = 0; i < lanes; i++) picks[i] = lanes + i - distance;
-    prefix = frit_loop_binary(
-        loop, op, frit_loop_shuffle(loop, frit_reduce_identity(point, lanes), prefix, lanes, picks),
-        prefix);
-  }
+  frit_value_t prefix = frit_scan_lanes(point, frit_point_values(point, 0, lanes)[0]);
   frit_point_write(point, 0, frit_loop_binary(loop, op, nest->carried[0], prefix));
   for (int i = 0; i < lanes; i++) picks[i] = lanes - 1;
   nest->carried[0] = frit_loop_binary(loop, op, nest->carried[0],

@@ -71,5 +71,7 @@ void frit_reduce_merge(frit_point_t *point, frit_value_t *values, frit_value_t *
 void frit_reduce_lanes(frit_point_t *point, frit_value_t *values, int lanes_left);
 // Of a combiner that is one op.
 frit_value_t frit_reduce_identity(const frit_point_t *point, int lanes);
+// Likewise: combines each lane with those before it.
+frit_value_t frit_scan_lanes(const frit_point_t *point, frit_value_t vector);
 
 #endif  // FRIT_LOWER_STAGE_H

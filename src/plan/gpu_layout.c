@@ -46,8 +46,9 @@ static int choose_width(const frit_plan_t *plan, const frit_stage_t *stage) {
     widest = FRIT_MAX(widest, frit_dtype_size(read->buffer->dtype));
   }
   if (frit_plan_size(stage->domain) < MIN_VECTOR_POINTS ||
-      stage->operations > MAX_VECTOR_OPERATIONS || stage->kind == FRIT_STAGE_SCAN ||
-      stage->is_atomic || (stage->is_grouped && !axis) ||
+      stage->operations > MAX_VECTOR_OPERATIONS ||
+      (stage->kind == FRIT_STAGE_SCAN && axis != stage->ordered_axis) || stage->is_atomic ||
+      (stage->is_grouped && !axis) ||
       (stage->kind == FRIT_STAGE_SCATTER &&
        !frit_index_stride(plan->graph, frit_stage_address(plan, stage, 0), axis)))
     return 1;

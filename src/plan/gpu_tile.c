@@ -119,7 +119,7 @@ static double busy_threads(const model_t *model, const frit_stage_t *stage, doub
   if (stage->work_bytes)  // its threads work together
     threads *= FRIT_MAX(1, points(model, stage, ~stage->parallel) / 2);
   if (stage->kind == FRIT_STAGE_SCAN && stage->lane_axis == stage->ordered_axis)
-    threads *= FRIT_MIN(WARP, model->sizes[stage->lane_axis]);
+    threads *= FRIT_MIN(WARP * lanes, model->sizes[stage->lane_axis]);
   return FRIT_MAX(1, threads / *out_lanes);
 }
 
