@@ -72,13 +72,13 @@ void frit_import_check(frit_step_t *step) {
   } else {
     values[1] = step->count == 2 ? step->operands[1] : frit_build_constant(step, "value");
   }
+  frit_shape_t shape = values[0].node->shape;
   frit_dtype_t dtype = frit_value_dtype(values[0]);
   frit_step_same_dtype(step, dtype, frit_value_dtype(values[1]));
   frit_import_check_t check = read_check(step);
   if (frit_dtype_kind(dtype) < FRIT_KIND_FLOAT) check.kind = FRIT_CHECK_EQUAL;
   const char *number = frit_format(step->job, "%d", importer->options->checks->count);
   FRIT_PUSH(step->job, *importer->options->checks, check);
-  frit_shape_t shape = values[0].node->shape;
   frit_port_t *ports = FRIT_NEW(step->job, frit_port_t, 2);
   for (int i = 0; i < 2; i++)
     ports[i] = frit_value_port(graph, frit_step_conform_value(step, values[i], shape));

@@ -18,19 +18,20 @@ void frit_open_control_flow(frit_planner_t *planner, const frit_node_t *node) {
   frit_step_t *step = FRIT_NEW(planner->job, frit_step_t, 1);
   *step = (frit_step_t){.kind = is_loop ? FRIT_STEP_WHILE : FRIT_STEP_CASE,
                         .block = frit_block_of(planner, node)};
+  bool is_resident = step->block->is_resident || frit_facts(planner, node)->is_resident;
   for (int r = 0; r < node->region_count; r++) {
     frit_block_t *block = frit_block_create(planner, step->block);
     block->owner = step;
     block->repeats = is_loop || step->block->repeats;
-    block->is_resident = step->block->is_resident || frit_facts(planner, node)->is_resident;
+    block->is_resident = is_resident;
     planner->region_blocks[node->regions[r]->id] = block;
     FRIT_PUSH(planner->job, step->blocks, block);
   }
   for (int i = 0; is_loop && i < node->result_count; i++) {
     frit_buffer_t *buffers[2];
-    bool is_value = frit_shape_is_tiny(node->results[i]->shape) &&
-                    (step->blocks.items[0]->is_resident ||
-                     !frit_facts(planner, node->regions[1]->parameters.items[i])->needs_device);
+    bool is_value =
+        frit_shape_is_tiny(node->results[i]->shape) &&
+        (is_resident || !frit_facts(planner, node->regions[1]->parameters.items[i])->needs_device);
     for (int r = 0; r < 2; r++) {
       frit_node_t *parameter = node->regions[r]->parameters.items[i];
       buffers[r] = frit_buffer_create(planner, planner->region_blocks[node->regions[r]->id],

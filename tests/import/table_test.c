@@ -25,7 +25,7 @@ static const char *make_table(frit_job_t *job) {
       FRIT_PUSH(job, list, rule->name);
   const char **names = list.items;
   int count = list.count;
-  qsort(names, (size_t)count, sizeof *names, compare_names);
+  if (names) qsort(names, (size_t)count, sizeof *names, compare_names);
   frit_text_t text = {0};
   frit_text_print(job, &text, "| group | supported |\n|---|---|\n| element types |");
   for (int dtype = 0; dtype < FRIT_DTYPE_COUNT; dtype++)
