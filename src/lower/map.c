@@ -56,20 +56,17 @@ static frit_value_t fetch_turned(const square_t *square, const frit_read_t *read
   // follows.
   bool prefetches = stage->is_pack && frit_plan_size(read->buffer->held) >
                                           (double)square->corner.scope->plan->processor->l2_bytes;
-  bool has_data = false;
-  for (int i = 0; i < read->access.rank; i++) has_data |= read->access.at[i]->has_data;
-  for (int i = 0; i < read->access.guard_count; i++) has_data |= read->access.guards[i]->has_data;
   for (int i = 0; i < size; i++) {
     frit_coordinate_t at = square->corner.at[stage->lane_axis];
     at.offset = i;
-    if (has_data && square->lanes_left) {  // a row's place is read with no mask, so it must exist
+    // A row past the last repeats it. Masked, it might lie in a page that makes the load slow.
+    if (square->lanes_left) {
       frit_value_t row = APPLY(MIN, I64(i), WITH(SUB, square->lanes_left, 1));
       at = (frit_coordinate_t){at.origin, at.counter ? APPLY(ADD, at.counter, row) : row};
     }
     frit_point_t first = frit_point_moved(&square->corner, stage->lane_axis, at);
     frit_point_t row = frit_point_widened(&first, stage->transposed_axis, size, square->steps_left);
-    if (square->lanes_left)
-      row.mask = frit_mask_and(loop, row.mask, APPLY(LT, I64(i), square->lanes_left));
+
     rows[i] = frit_point_read(&row, read);
     if (prefetches) frit_point_prefetch(&row, read, PREFETCH_BYTES, 1);
   }
