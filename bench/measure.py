@@ -45,11 +45,12 @@ def call(command: Sequence[object], **environment: str) -> str:
         done = subprocess.run(words, env=ENVIRONMENT | environment, capture_output=True, text=True)
     except OSError as error:
         raise Failure(str(error)) from error
+    if done.returncode == 124:
+        raise Failure("out of time")
     if done.returncode:
         lines = done.stderr.strip().splitlines()
         reasons = [line for line in lines if "error: " in line.lower()] or lines[-1:]
-        status = "out of time" if done.returncode == 124 else f"exit status {done.returncode}"
-        raise Failure(reasons[0][:240] if reasons else status)
+        raise Failure(reasons[0][:240] if reasons else f"exit status {done.returncode}")
     return done.stdout
 
 

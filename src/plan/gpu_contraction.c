@@ -54,9 +54,10 @@ static void choose_block(const frit_plan_t *plan, frit_stage_t *stage, int cores
       int64_t bytes = (height + width + 2 * FRIT_PLAN_SHARED_PADDING) * size * stage->slice;
       double tiles = batch * ceil(frit_plan_elements(stage->domain, FRIT_AXIS(row)) / height) *
                      ceil(frit_plan_elements(stage->domain, FRIT_AXIS(row + 1)) / width);
-      // A core needs two workgroups to hide their waits.
-      double cost = (height * width + (stage->dot ? 96.0 : 24.0) * (height + width)) *
-                    FRIT_MAX(1.4, ceil(tiles / cores));
+      // Products overlap with loads from shared memory. A core needs two workgroups to hide waits.
+      double loads = (stage->dot ? 128.0 : 32.0) * (height + width);
+      double cost =
+          (FRIT_MAX(height * width, loads) + loads / 4) * FRIT_MAX(1.4, ceil(tiles / cores));
       if (cost >= best || height * width < least ||
           (height * width > least && bytes > plan->processor->shared_bytes / (cores > 1 ? 1 : 4)))
         continue;
