@@ -27,5 +27,6 @@ foreach(program ${programs})
 endforeach()
 
 if(FRIT_SANITIZE)  # for every program that may open Vulkan
-  target_sources(frit_runtime INTERFACE ${CMAKE_SOURCE_DIR}/tests/vulkan/leaks.c)
+  set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
+  target_sources(frit_runtime INTERFACE $<${is_program}:${CMAKE_SOURCE_DIR}/tests/vulkan/leaks.c>)
 endif()
