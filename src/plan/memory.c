@@ -226,8 +226,13 @@ static void assign_scratch(frit_planner_t *planner, frit_dispatch_t *dispatch) {
     for (int i = 0; i < stage->count && !stage->is_unrolled; i++) {
       frit_buffer_t *buffer = stage->outputs[i];
       if (!frit_dispatch_contains(dispatch, buffer)) continue;
-      buffer->home = dispatch->stages[0]->height ? FRIT_HOME_NOWHERE : FRIT_HOME_SCRATCH;
-      if (buffer->home == FRIT_HOME_NOWHERE) continue;
+      bool is_unread = !buffer->users.count;
+      if (dispatch->stages[0]->height || (is_unread && stage->kind == FRIT_STAGE_SORT))
+        buffer->home = FRIT_HOME_NOWHERE;
+      // The cost model does not see an unread output, so a tile of it may far outgrow the tensor.
+      else if (!is_unread || !frit_dispatch_has_symbols(dispatch))
+        buffer->home = FRIT_HOME_SCRATCH;
+      if (buffer->home != FRIT_HOME_SCRATCH) continue;
       buffer->held = tile_shape(graph, dispatch, s, buffer->shape);
       FRIT_PUSH(planner->job, lifetimes,
                 (lifetime_t){bytes_held(graph, buffer), &buffer->offset, s,

@@ -1,6 +1,7 @@
 """Native code and the unoptimised VM against NumPy, on awkward sizes; and what fuses."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -118,3 +119,12 @@ def test_one_dispatch(tmp_path, function, weights, shapes):
     )
     plan = command("inspect", path, "--stage=plan")
     assert plan.partition("call:")[2].count("dispatch of") == 1
+
+
+def test_unused_results_take_no_more_room_than_they_have(tmp_path):
+    x = np.random.default_rng(0).standard_normal((3, 3, 7, 16), np.float32)
+    source, code = tmp_path / "program.mlir", tmp_path / "program.c"
+    frit.export(lambda x: (x.argsort(), x.argmax(-1)), x, to=source, shapes="n, n, _, _")
+    command("compile", source, "--size=n<=3", "-o", code)
+    (workspace,) = re.findall(r"WORKSPACE_BYTES (\d+)", code.with_suffix(".h").read_text())
+    assert int(workspace) < 1 << 17
