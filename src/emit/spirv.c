@@ -181,12 +181,14 @@ static spv_t translate_lane(frit_spirv_t *s, frit_value_t value, int lane) {
   frit_value_t *x = value->operands;
   switch (value->kind) {
     case FRIT_LOOP_CONSTANT: {
-      // Mesa 26 draws wrong conclusions about sums with an infinite constant.
+      // Mesa draws wrong conclusions about sums with an infinite constant, and simplifies
+      // arithmetic
+      // on a zero as it would for integers, also where that is a loop's first value.
       uint64_t scalar = frit_loop_lane(value, lane);
       frit_dtype_t dtype = value->type.dtype;
-      bool is_infinite =
-          (dtype == FRIT_F32 || dtype == FRIT_F64) && isinf(frit_scalar_to_double(dtype, scalar));
-      return is_infinite ? frit_spirv_hidden(s, dtype, scalar) : 0;
+      double number =
+          dtype == FRIT_F32 || dtype == FRIT_F64 ? frit_scalar_to_double(dtype, scalar) : 1;
+      return isinf(number) || number == 0 ? frit_spirv_hidden(s, dtype, scalar) : 0;
     }
     case FRIT_LOOP_TABLE:
     case FRIT_LOOP_SHARED:

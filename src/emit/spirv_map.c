@@ -190,11 +190,6 @@ spv_t frit_spirv_map(frit_spirv_t *s, frit_value_t map, int lane) {
   if (op == FRIT_OP_CONVERT) return convert(&m, map->type.dtype);
   if (op == FRIT_OP_BITCAST) return bitcast(s, m.x[0], frit_spirv_type_of(s, map));
   if (frit_dtype_is_float(dtype)) {
-    // Lavapipe simplifies arithmetic on a constant zero as it would for integers.
-    for (int i = 0; op <= FRIT_OP_DIV && i < m.count; i++)
-      if (map->operands[i]->kind == FRIT_LOOP_CONSTANT &&
-          frit_scalar_to_double(dtype, frit_loop_lane(map->operands[i], lane)) == 0)
-        m.x[i] = frit_spirv_hidden(s, dtype, frit_loop_lane(map->operands[i], lane));
     if (op == FRIT_OP_DIV || op == FRIT_OP_SQRT || (op == FRIT_OP_FMA && map->immediate))
       return frit_spirv_exact(s, op, dtype, m.x);
     if (op == FRIT_OP_ABS) return float_magnitude(&m);
