@@ -53,6 +53,9 @@ static void add_condition(frit_graph_t *graph, frit_interior_t *interior, frit_i
 }
 
 void frit_find_interior(frit_planner_t *planner, frit_stage_t *stage) {
+  // The interior comes before the first edge, and argmin and argmax keep the first NaN they meet.
+  if (stage->kind == FRIT_STAGE_REDUCE && stage->count > 1 && stage->lane_axis >= stage->kept_rank)
+    return;
   if (!planner->optimizes || stage->lane_axis < 0 ||
       (stage->kind == FRIT_STAGE_MAP && stage->transposed_axis >= 0) ||
       (stage->kind != FRIT_STAGE_MAP && stage->kind != FRIT_STAGE_REDUCE) ||
