@@ -1,7 +1,6 @@
 // Writes each kernel as a SPIR-V module for Vulkan 1.2: its entry point and its control flow.
 #include "emit/spirv.h"
 
-#include <math.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -177,19 +176,19 @@ static spv_t mask_bits(frit_spirv_t *s, frit_value_t mask) {
   return bits;
 }
 
+// 0 for those that are declared where they are used.
+static spv_t hide_constant(frit_spirv_t *s, frit_value_t constant, int lane) {
+  frit_dtype_t dtype = constant->type.dtype;
+  if (dtype != FRIT_F32 && dtype != FRIT_F64) return 0;
+  if (lane && !constant->data) return frit_spirv_lane(s, constant, 0);
+  return frit_spirv_hide(s, dtype, frit_spirv_constant(s, dtype, frit_loop_lane(constant, lane)));
+}
+
 static spv_t translate_lane(frit_spirv_t *s, frit_value_t value, int lane) {
   frit_value_t *x = value->operands;
   switch (value->kind) {
-    case FRIT_LOOP_CONSTANT: {
-      // Mesa draws wrong conclusions about sums with an infinite constant, and simplifies
-      // arithmetic
-      // on a zero as it would for integers, also where that is a loop's first value.
-      uint64_t scalar = frit_loop_lane(value, lane);
-      frit_dtype_t dtype = value->type.dtype;
-      double number =
-          dtype == FRIT_F32 || dtype == FRIT_F64 ? frit_scalar_to_double(dtype, scalar) : 1;
-      return isinf(number) || number == 0 ? frit_spirv_hidden(s, dtype, scalar) : 0;
-    }
+    case FRIT_LOOP_CONSTANT:
+      return hide_constant(s, value, lane);
     case FRIT_LOOP_TABLE:
     case FRIT_LOOP_SHARED:
       return U32(0);

@@ -3,6 +3,11 @@
 // Each lane of a value is a scalar of its own, and integer types have no sign. A pointer to device
 // memory is a vector of two u32s, so that it needs no 64-bit integers. One into a shared array or a
 // table is a u32 count of bytes.
+//
+// Mesa simplifies arithmetic on a zero or an infinity that it knows as it would for integers, in
+// spite of NoContraction and SignedZeroInfNanPreserve. So no driver may know any float. Each is
+// hidden where it comes from a constant, an integer or a table; all others are computed from those,
+// or loaded. Only a harmless constant beside a hidden operand is left plain.
 #ifndef FRIT_EMIT_SPIRV_H
 #define FRIT_EMIT_SPIRV_H
 
@@ -77,8 +82,8 @@ bool frit_spirv_needs(const frit_spirv_t *s, SpvCapability capability);
 spv_t frit_spirv_type(frit_spirv_t *s, frit_dtype_t dtype);
 spv_t frit_spirv_type_of(frit_spirv_t *s, frit_value_t value);
 spv_t frit_spirv_constant(frit_spirv_t *s, frit_dtype_t dtype, uint64_t scalar);
-// An f32 or f64 constant whose value the driver cannot know.
-spv_t frit_spirv_hidden(frit_spirv_t *s, frit_dtype_t dtype, uint64_t scalar);
+// `x`, which is a `dtype`. If that is f32 or f64, the driver cannot know its value.
+spv_t frit_spirv_hide(frit_spirv_t *s, frit_dtype_t dtype, spv_t x);
 spv_t frit_spirv_fact(frit_spirv_t *s, frit_vulkan_fact_t fact);
 // `initial` may be 0.
 spv_t frit_spirv_variable(frit_spirv_t *s, SpvStorageClass storage, spv_t type, spv_t initial);

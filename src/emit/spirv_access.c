@@ -259,8 +259,11 @@ void frit_spirv_access(frit_spirv_t *s, frit_value_t value) {
   if (a.base->kind == FRIT_LOOP_SHARED && a.piece < s->values[a.base->number].width) a.piece = 1;
   spv_t *lanes = s->values[value->number].lanes;
   int run = a.mask && a.mask->type.lanes > 1 ? 1 : a.lanes;  // the lanes under one condition
-  bool is_real = a.mask && !a.stored && (a.dtype == FRIT_F32 || a.dtype == FRIT_F64);
-  spv_t hidden = is_real ? frit_spirv_hidden(s, a.dtype, 0) : 0;  // as a constant zero is
+  spv_t zero = 0;
+  if (a.mask && !a.stored)
+    zero = frit_spirv_hide(
+        s, a.dtype,
+        frit_spirv_declare(s, SpvOpConstantNull, frit_spirv_type_of(s, value), 0, NULL));
   for (int first = 0; first < a.lanes; first += run) {
     spv_t before = s->label, exit = a.mask ? frit_spirv_id(s, 0) : 0;
     if (a.mask) frit_spirv_branch(s, frit_spirv_lane(s, a.mask, first), exit, exit);
@@ -268,17 +271,14 @@ void frit_spirv_access(frit_spirv_t *s, frit_value_t value) {
       if (value->kind == FRIT_LOOP_ATOMIC)
         combine(s, &a);
       else if (a.base->kind == FRIT_LOOP_TABLE)
-        lanes[lane] = from_stored(s, &a, read_table(s, &a, lane));
+        lanes[lane] = frit_spirv_hide(s, a.dtype, from_stored(s, &a, read_table(s, &a, lane)));
       else
         move_piece(s, &a, lane, lanes);
     }
     if (!a.mask) continue;
     spv_t inside = frit_spirv_jump(s, exit, exit);
-    for (int lane = first; !a.stored && lane < first + run; lane++) {
-      spv_t type = type_of(s, lanes[lane]);
-      spv_t zero = hidden ? hidden : frit_spirv_declare(s, SpvOpConstantNull, type, 0, NULL);
-      lanes[lane] = OP(Phi, type, lanes[lane], inside, zero, before);
-    }
+    for (int lane = first; !a.stored && lane < first + run; lane++)
+      lanes[lane] = OP(Phi, type_of(s, zero), lanes[lane], inside, zero, before);
   }
 }
 

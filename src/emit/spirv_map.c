@@ -67,7 +67,8 @@ static spv_t plain(const map_t *m, frit_op_t op) {
 static spv_t float_magnitude(const map_t *m) {
   frit_spirv_t *s = m->s;
   spv_t whole = frit_spirv_type(s, frit_dtype_integer((size_t)m->bits / 8, false));
-  spv_t mask = bitcast(s, frit_spirv_hidden(s, m->dtype, UINT64_MAX >> (65 - m->bits)), whole);
+  spv_t mask =
+      bitcast(s, frit_spirv_hide(s, m->dtype, like(m, UINT64_MAX >> (65 - m->bits))), whole);
   return bitcast(s, BINARY(BitwiseAnd, bitcast(s, m->x[0], whole), mask), m->type);
 }
 
@@ -171,10 +172,21 @@ static spv_t convert(const map_t *m, frit_dtype_t to) {
   return m->is_signed && type != m->type ? OP(SConvert, type, x) : resize(s, x, type);
 }
 
+// A finite constant other than zero gives a driver nothing to simplify wrongly, in an op that does
+// not pass it on and whose first operand is hidden.
+static spv_t operand(const map_t *m, frit_value_t map, int i, int lane) {
+  frit_value_t x = map->operands[i];
+  bool passes_on = m->op == FRIT_OP_SELECT || m->op == FRIT_OP_MIN || m->op == FRIT_OP_MAX;
+  bool is_harmless = i && !passes_on && x->kind == FRIT_LOOP_CONSTANT &&
+                     frit_dtype_is_float(m->dtype) &&
+                     isnormal(frit_scalar_to_double(m->dtype, frit_loop_lane(x, lane)));
+  return is_harmless ? like(m, frit_loop_lane(x, lane)) : frit_spirv_lane(m->s, x, lane);
+}
+
 spv_t frit_spirv_map(frit_spirv_t *s, frit_value_t map, int lane) {
   frit_op_t op = map->op;
   frit_value_t last = map->operands[map->operand_count - 1];
-  frit_dtype_t dtype = last->type.dtype;
+  frit_dtype_t dtype = last->type.dtype, to = map->type.dtype;
   map_t m = {.s = s,
              .op = op,
              .dtype = dtype,
@@ -184,11 +196,15 @@ spv_t frit_spirv_map(frit_spirv_t *s, frit_value_t map, int lane) {
              .is_signed = frit_dtype_kind(dtype) == FRIT_KIND_SIGNED,
              .has_constant = last->kind == FRIT_LOOP_CONSTANT};
   if (m.has_constant) m.constant = frit_loop_lane(last, lane);
-  for (int i = 0; i < m.count; i++) m.x[i] = frit_spirv_lane(s, map->operands[i], lane);
+  for (int i = 0; i < m.count; i++) m.x[i] = operand(&m, map, i, lane);
 
   if (op == FRIT_OP_SELECT) return choose(s, m.x[0], m.x[1], m.x[2]);
-  if (op == FRIT_OP_CONVERT) return convert(&m, map->type.dtype);
-  if (op == FRIT_OP_BITCAST) return bitcast(s, m.x[0], frit_spirv_type_of(s, map));
+  if (op == FRIT_OP_CONVERT) {
+    spv_t y = convert(&m, to);
+    return frit_dtype_is_float(dtype) ? y : frit_spirv_hide(s, to, y);
+  }
+  if (op == FRIT_OP_BITCAST)
+    return frit_spirv_hide(s, to, bitcast(s, m.x[0], frit_spirv_type(s, to)));
   if (frit_dtype_is_float(dtype)) {
     if (op == FRIT_OP_DIV || op == FRIT_OP_SQRT || (op == FRIT_OP_FMA && map->immediate))
       return frit_spirv_exact(s, op, dtype, m.x);

@@ -79,10 +79,10 @@ spv_t frit_spirv_constant(frit_spirv_t *s, frit_dtype_t dtype, uint64_t scalar) 
                             (spv_t[]){(spv_t)scalar, (spv_t)(scalar >> 32)});
 }
 
-spv_t frit_spirv_hidden(frit_spirv_t *s, frit_dtype_t dtype, uint64_t scalar) {
-  spv_t bits = BINARY(BitwiseOr, s->zero, U32(scalar >> (dtype == FRIT_F64 ? 32 : 0)));
-  if (dtype == FRIT_F64) bits = OP(CompositeConstruct, s->address, U32(scalar), bits);
-  return bitcast(s, bits, frit_spirv_type(s, dtype));
+spv_t frit_spirv_hide(frit_spirv_t *s, frit_dtype_t dtype, spv_t x) {
+  if (dtype != FRIT_F32 && dtype != FRIT_F64) return x;
+  spv_t zero = dtype == FRIT_F32 ? s->zero : OP(CompositeConstruct, s->address, s->zero, s->zero);
+  return bitcast(s, BINARY(BitwiseOr, bitcast(s, x, type_of(s, zero)), zero), type_of(s, x));
 }
 
 spv_t frit_spirv_fact(frit_spirv_t *s, frit_vulkan_fact_t fact) {

@@ -129,7 +129,62 @@ static void ops_match_the_evaluator(void **state) {
   assert_int_equal(mistakes, 0);
 }
 
+// Zeros that Loop does not know, but that a driver can work out. Each is used by each op.
+enum { ZEROS = 5, USES = 3 };
+static const frit_op_t uses[USES] = {FRIT_OP_ADD, FRIT_OP_MUL, FRIT_OP_DIV};
+
+static void build_with_zeros(const test_kernel_t *k) {
+  static const double table[] = {0, 1};
+  frit_loop_t *loop = k->loop;
+  frit_dtype_t real = suite.from, whole = real == FRIT_F32 ? FRIT_I32 : FRIT_I64;
+  frit_loop_type_t type = {real, 1};
+  frit_value_t none = k->index;
+  for (int i = 0; i < 2; i++) none = frit_loop_with(loop, FRIT_OP_SHL, none, 16);
+  frit_value_t never = frit_loop_with(loop, FRIT_OP_NE, none, 0), numbers[2];
+  for (int i = 0; i < 2; i++)
+    numbers[i] = frit_loop_constant(loop, real, frit_scalar_from_int(real, 2 + i));
+  frit_value_t entry = test_element(loop, frit_loop_table(loop, table, sizeof table), none, type);
+  frit_value_t zeros[ZEROS] = {
+      frit_loop_convert(loop, none, real), frit_loop_convert(loop, never, real),
+      frit_loop_bitcast(loop, frit_loop_convert(loop, none, whole), real),
+      frit_loop_with(loop, FRIT_OP_SUB, frit_loop_select(loop, never, numbers[0], numbers[1]), 3),
+      frit_loop_read(loop, type, entry, NULL, NULL)};
+  frit_value_t x = frit_loop_read(loop, type, cell(k, 1, 0, real), NULL, NULL);
+  for (int n = 0; n < ZEROS * USES; n++)
+    frit_loop_store(loop, frit_loop_binary(loop, uses[n % USES], zeros[n / USES], x),
+                    cell(k, 0, n, real), NULL, NULL);
+}
+
+static void zeros_that_the_driver_finds_are_not_folded(void **state) {
+  (void)state;
+  int mistakes = 0;
+  for (int is_f64 = 0; is_f64 < 2; is_f64++) {
+    frit_dtype_t real = suite.from = is_f64 ? FRIT_F64 : FRIT_F32;
+    for (int i = 0; i < SPECIALS; i++)
+      frit_scalar_store(real, suite.operands[0], (size_t)i, special(real, i));
+    frit_job_t job = {0};
+    frit_section_t section = test_compile(&job, SPECIALS, build_with_zeros, NULL);
+    test_run(test_gpu(), &section, 1,
+             (test_buffer_t[4]){BUFFER(suite.results), BUFFER(suite.operands)});
+    for (int n = 0; n < ZEROS * USES; n++) {
+      for (int i = 0; i < SPECIALS; i++) {
+        uint64_t x[] = {0, special(real, i)};
+        if (scalars_agree(real, frit_scalar_load(real, suite.results[n], (size_t)i),
+                          frit_op_evaluate(uses[n % USES], real, real, x)))
+          continue;
+        print_error("%s of zero %d and %s %jx is wrong\n", frit_op_info(uses[n % USES])->name,
+                    n / USES, frit_dtype_name(real), x[1]);
+        mistakes++;
+        break;
+      }
+    }
+    frit_job_release(&job);
+  }
+  assert_int_equal(mistakes, 0);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(ops_match_the_evaluator)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(ops_match_the_evaluator),
+                                     cmocka_unit_test(zeros_that_the_driver_finds_are_not_folded)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
