@@ -3,6 +3,7 @@
 // Loop has done the optimising, so only LLVM's code generator runs.
 #include "emit/llvm.h"
 
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <pthread.h>
@@ -65,22 +66,25 @@ static bool has_feature(const frit_processor_t *processor, const char *feature) 
   return false;
 }
 
-// All at once, since LLVM searches their list without a lock.
-static void list_back_ends(void) {
+static void start_llvm(void) {
+  // All at once, since LLVM searches their list without a lock.
 #define LIST(name, architecture) LLVMInitialize##name##TargetInfo();
   FRIT_BACK_ENDS(LIST)
+  // That pass hides wide constants from instruction selection, whose rewrites count on folding
+  // them, and can then undo each other for ever. A later pass still moves them out of loops.
+  LLVMParseCommandLineOptions(2, (const char *[]){"frit", "-disable-constant-hoisting"}, NULL);
 }
 
 static void start_back_end(frit_job_t *job, const frit_processor_t *processor) {
 #define START(name, architecture) [architecture] = start_##name,
   static void (*const starts[FRIT_ARCHITECTURE_COUNT])(void) = {FRIT_BACK_ENDS(START)};
-  static pthread_once_t listed = PTHREAD_ONCE_INIT;
+  static pthread_once_t is_started = PTHREAD_ONCE_INIT;
   static pthread_once_t started[] = {PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT};
   if (!starts[processor->architecture])
     frit_fail(job, FRIT_UNSUPPORTED,
               "this build of Frit makes no code for %s; configure it with -DFRIT_CROSS=ON",
               processor->name);
-  pthread_once(&listed, list_back_ends);
+  pthread_once(&is_started, start_llvm);
   pthread_once(&started[processor->architecture], starts[processor->architecture]);
 }
 
