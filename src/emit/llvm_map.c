@@ -1,4 +1,4 @@
-// Translates the element-wise ops. LLVM's are partial, so each is guarded to make it total.
+// Translates the element-wise ops.
 #include <math.h>
 
 #include "emit/llvm.h"
@@ -14,7 +14,7 @@ typedef struct map {
   LLVMValueRef x[3];
 } map_t;
 
-// How an op is written when it needs no guard: as an instruction, a comparison or an intrinsic.
+// How an op is written: as an instruction, a comparison or an intrinsic.
 typedef struct form {
   LLVMOpcode opcode;
   int predicate;
@@ -72,7 +72,6 @@ static LLVMValueRef call(const map_t *m, const char *name, LLVMValueRef *argumen
                              count);
 }
 
-// An op with no form on its type, such as the floor of an integer, gives its operand.
 static LLVMValueRef plain(map_t *m) {
   const form_t *row = forms[m->value->op];
   const form_t *form = &row[frit_dtype_is_float(m->type.dtype) ? 0 : m->is_signed ? 1 : 2];
@@ -81,7 +80,7 @@ static LLVMValueRef plain(map_t *m) {
   if (form->opcode == LLVMFCmp) return compare_floats(m, form->predicate, m->x[0], m->x[1]);
   if (form->opcode == LLVMICmp)
     return LLVMBuildICmp(m->builder, form->predicate, m->x[0], m->x[1], "");
-  return form->opcode ? LLVMBuildBinOp(m->builder, form->opcode, m->x[0], m->x[1], "") : m->x[0];
+  return LLVMBuildBinOp(m->builder, form->opcode, m->x[0], m->x[1], "");
 }
 
 // x86's min or max, which gives b if either is NaN or both are zeros.
@@ -127,20 +126,6 @@ static LLVMValueRef float_extreme(const map_t *m) {
       LLVMBuildBitCast(builder, LLVMBuildXor(builder, one, other, ""), type, ""), "");
 }
 
-static LLVMValueRef divide(map_t *m) {
-  uint64_t ones = UINT64_MAX >> (64 - m->bits), divisor;
-  if (frit_loop_is_constant(m->value->operands[1], &divisor) && divisor && divisor != ones)
-    return plain(m);
-  LLVMValueRef by_zero = compare(m, LLVMIntEQ, m->x[1], 0), traps = by_zero;
-  if (m->is_signed) {
-    LLVMValueRef overflows = LLVMBuildAnd(m->builder, compare(m, LLVMIntEQ, m->x[0], ones / 2 + 1),
-                                          compare(m, LLVMIntEQ, m->x[1], ones), "");
-    traps = LLVMBuildOr(m->builder, by_zero, overflows, "");
-  }
-  m->x[1] = choose(m, traps, uniform(m, 1), m->x[1]);
-  return choose(m, by_zero, m->value->op == FRIT_OP_DIV ? uniform(m, ones) : m->x[0], plain(m));
-}
-
 static LLVMValueRef shift(map_t *m) {
   uint64_t bits = (uint64_t)m->bits, amount;
   if (frit_loop_is_constant(m->value->operands[1], &amount) && amount < bits) return plain(m);
@@ -154,18 +139,14 @@ static frit_value_t unsplat(frit_value_t value) {
   return value->kind == FRIT_LOOP_SPLAT ? value->operands[0] : value;
 }
 
-static bool is_map(frit_value_t value, frit_op_t op) {
-  return value->kind == FRIT_LOOP_MAP && value->op == op;
-}
-
 // x << n | x >> (bits - n), or NULL. LLVM finds the case of a constant n by itself.
 static LLVMValueRef rotate(const map_t *m, frit_value_t left, frit_value_t right) {
-  if (!is_map(left, FRIT_OP_SHL) || !is_map(right, FRIT_OP_SHR_LOGICAL) ||
+  if (!frit_loop_is_map(left, FRIT_OP_SHL) || !frit_loop_is_map(right, FRIT_OP_SHR_LOGICAL) ||
       left->operands[0] != right->operands[0])
     return NULL;
   frit_value_t rest = unsplat(right->operands[1]);
   uint64_t whole;
-  if (!is_map(rest, FRIT_OP_SUB) || rest->operands[1] != unsplat(left->operands[1]) ||
+  if (!frit_loop_is_map(rest, FRIT_OP_SUB) || rest->operands[1] != unsplat(left->operands[1]) ||
       !frit_loop_is_constant(rest->operands[0], &whole) || whole != (uint64_t)m->bits)
     return NULL;
   LLVMValueRef x = frit_llvm_value(m->llvm, left->operands[0]);
@@ -174,27 +155,14 @@ static LLVMValueRef rotate(const map_t *m, frit_value_t left, frit_value_t right
                 call(m, "llvm.fshl", FRIT_LLVM_VALUES(x, x, amount)), uniform(m, 0));
 }
 
-// LLVM's saturating conversion would go lane by lane, unless it is one instruction.
-static LLVMValueRef float_to_integer(const map_t *m) {
-  frit_loop_type_t to = m->value->type;
-  bool is_signed = frit_dtype_kind(to.dtype) == FRIT_KIND_SIGNED;
-  if (m->llvm->processor->architecture != FRIT_X86_64 && frit_dtype_bits(to.dtype) == m->bits)
+static LLVMValueRef float_to_integer(const map_t *m, LLVMTypeRef type) {
+  frit_dtype_t to = m->value->type.dtype;
+  bool is_signed = frit_dtype_kind(to) == FRIT_KIND_SIGNED;
+  if (frit_loop_saturates(m->llvm->processor, m->type.dtype, to))
     return frit_llvm_intrinsic(m->llvm, is_signed ? "llvm.fptosi.sat" : "llvm.fptoui.sat",
-                               FRIT_LLVM_TYPES(frit_llvm_type(m->llvm, to), LLVMTypeOf(m->x[0])),
+                               FRIT_LLVM_TYPES(type, LLVMTypeOf(m->x[0])),
                                FRIT_LLVM_VALUES(m->x[0]));
-  int magnitude_bits = frit_dtype_bits(to.dtype) - is_signed;
-  uint64_t highest = UINT64_MAX >> (64 - magnitude_bits);
-  double limit = ldexp(1, magnitude_bits);
-  LLVMValueRef x = m->x[0], zero = frit_llvm_uniform(m->llvm, to, 0);
-  LLVMValueRef above = uniform(m, frit_scalar_from_double(m->type.dtype, limit));
-  LLVMValueRef lowest = uniform(m, frit_scalar_from_double(m->type.dtype, is_signed ? -limit : 0));
-  // A NaN becomes `lowest` here.
-  LLVMValueRef raised = choose(m, compare_floats(m, LLVMRealOGT, x, lowest), x, lowest);
-  LLVMValueRef result =
-      LLVMBuildCast(m->builder, is_signed ? LLVMFPToSI : LLVMFPToUI, raised, LLVMTypeOf(zero), "");
-  result = choose(m, compare_floats(m, LLVMRealOGE, x, above),
-                  frit_llvm_uniform(m->llvm, to, highest), result);
-  return is_signed ? choose(m, compare_floats(m, LLVMRealORD, x, x), result, zero) : result;
+  return LLVMBuildCast(m->builder, is_signed ? LLVMFPToSI : LLVMFPToUI, m->x[0], type, "");
 }
 
 static LLVMValueRef convert(const map_t *m) {
@@ -206,27 +174,22 @@ static LLVMValueRef convert(const map_t *m) {
     if (m->type.lanes > 1) half = LLVMVectorType(half, (unsigned)m->type.lanes);
     x = LLVMBuildBitCast(m->builder, x, half, "");
   }
-  if (frit_dtype_is_float(m->type.dtype)) {
-    if (to == FRIT_I1) return compare_floats(m, LLVMRealUNE, x, uniform(m, 0));
-    return frit_dtype_is_float(to) ? LLVMBuildFPCast(m->builder, x, type, "") : float_to_integer(m);
-  }
-  if (to == FRIT_I1) return compare(m, LLVMIntNE, x, 0);
+  if (frit_dtype_is_float(m->type.dtype))
+    return frit_dtype_is_float(to) ? LLVMBuildFPCast(m->builder, x, type, "")
+                                   : float_to_integer(m, type);
   if (!frit_dtype_is_float(to)) return LLVMBuildIntCast2(m->builder, x, type, m->is_signed, "");
   return LLVMBuildCast(m->builder, m->is_signed ? LLVMSIToFP : LLVMUIToFP, x, type, "");
 }
 
 static LLVMValueRef integer_op(map_t *m) {
   frit_op_t op = m->value->op;
-  LLVMValueRef *x = m->x, no = LLVMConstNull(m->llvm->i1);
-  if (op == FRIT_OP_DIV || op == FRIT_OP_REM) return divide(m);
+  LLVMValueRef x = m->x[0], no = LLVMConstNull(m->llvm->i1);
   if (op == FRIT_OP_SHL || op == FRIT_OP_SHR_LOGICAL || op == FRIT_OP_SHR_ARITHMETIC)
     return shift(m);
-  if (op == FRIT_OP_FMA)
-    return LLVMBuildAdd(m->builder, LLVMBuildMul(m->builder, x[0], x[1], ""), x[2], "");
-  if (op == FRIT_OP_NEG) return LLVMBuildNeg(m->builder, x[0], "");
-  if (op == FRIT_OP_NOT) return LLVMBuildNot(m->builder, x[0], "");
-  if (op == FRIT_OP_ABS && m->is_signed) return call(m, "llvm.abs", FRIT_LLVM_VALUES(x[0], no));
-  if (op == FRIT_OP_CLZ) return call(m, "llvm.ctlz", FRIT_LLVM_VALUES(x[0], no));
+  if (op == FRIT_OP_NEG) return LLVMBuildNeg(m->builder, x, "");
+  if (op == FRIT_OP_NOT) return LLVMBuildNot(m->builder, x, "");
+  if (op == FRIT_OP_ABS) return call(m, "llvm.abs", FRIT_LLVM_VALUES(x, no));
+  if (op == FRIT_OP_CLZ) return call(m, "llvm.ctlz", FRIT_LLVM_VALUES(x, no));
   for (int i = 0; op == FRIT_OP_OR && i < 2; i++) {
     LLVMValueRef rotated = rotate(m, m->value->operands[i], m->value->operands[1 - i]);
     if (rotated) return rotated;

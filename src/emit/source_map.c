@@ -1,6 +1,5 @@
-// Prints the element-wise ops. C's are partial, so integers wrap as unsigned, and divisions, shifts
-// and conversions are guarded.
-#include <inttypes.h>
+// Prints the element-wise ops. Signed overflow and oversized shifts are undefined in C, so integers
+// wrap as unsigned, and shifts are guarded.
 #include <math.h>
 
 #include "emit/source_printer.h"
@@ -16,7 +15,6 @@
 
 enum { OP_COUNT = FRIT_OP_SQRT + 1 };
 
-// An op with no spelling on its type, such as the floor of an integer, gives its operand.
 static const frit_spelling_t on_any[OP_COUNT] = {
     [FRIT_OP_EQ] = FRIT_EITHER("$a == $b"),
     [FRIT_OP_NE] = FRIT_EITHER("$a != $b"),
@@ -54,12 +52,12 @@ static const frit_spelling_t on_integers[OP_COUNT] = {
     [FRIT_OP_ADD] = FRIT_EITHER("($T)(($W)$a + ($W)$b)"),
     [FRIT_OP_SUB] = FRIT_EITHER("($T)(($W)$a - ($W)$b)"),
     [FRIT_OP_MUL] = FRIT_EITHER("($T)(($W)$a * ($W)$b)"),
-    [FRIT_OP_FMA] = FRIT_EITHER("($T)(($W)$a * ($W)$b + ($W)$c)"),
-    [FRIT_OP_DIV] = {"($T)($b ? $a / $b : ($T)-1)"},
-    [FRIT_OP_REM] = {"($T)($b ? $a % $b : $a)"},
+    [FRIT_OP_DIV] = FRIT_EITHER("($T)($a / $b)"),
+    [FRIT_OP_REM] = FRIT_EITHER("($T)($a % $b)"),
     [FRIT_OP_MIN] = {"$a < $b ? $a : $b", "PICK($T, $S, $a < $b, $a, $b)"},
     [FRIT_OP_MAX] = {"$a < $b ? $b : $a", "PICK($T, $S, $a < $b, $b, $a)"},
     [FRIT_OP_NEG] = FRIT_EITHER("($T)-($W)$a"),
+    [FRIT_OP_ABS] = {"$a < 0 ? ($T)-($W)$a : $a", "PICK($T, $S, $a < 0, -($U)$a, $a)"},
     [FRIT_OP_NOT] = FRIT_EITHER("($T)~$a"),
     [FRIT_OP_SHL] = {"($T)(($U)$b < $B ? ($W)$a << $b : 0)",
                      "($U)$a << (($U)$b & ($B - 1)) & ($U)(($U)$b < $B)"},
@@ -71,57 +69,21 @@ static const frit_spelling_t on_integers[OP_COUNT] = {
     [FRIT_OP_CLZ] = {"($T)(leading_zeros(($U)$a) - (64 - $B))"},
 };
 
-static const frit_spelling_t on_signed[OP_COUNT] = {
-    [FRIT_OP_DIV] = {"$b == -1 ? ($T)-($W)$a : ($T)($b ? $a / $b : -1)"},
-    [FRIT_OP_REM] = {"($T)($b == -1 ? 0 : $b ? $a % $b : $a)"},
-    [FRIT_OP_ABS] = {"$a < 0 ? ($T)-($W)$a : $a", "PICK($T, $S, $a < 0, -($U)$a, $a)"},
-};
-
-// For a second operand that is_ordinary.
-static const frit_spelling_t on_floats_by_constant[OP_COUNT] = {
+// For a second operand that is_plain_bound.
+static const frit_spelling_t by_bound[OP_COUNT] = {
     [FRIT_OP_MIN] = {"$b <= $a ? $b : $a", "PICK($T, $S, $b <= $a, $b, $a)",
                      .neon = "vminq_$E($a, $b)"},
     [FRIT_OP_MAX] = {"$a <= $b ? $b : $a", "PICK($T, $S, $a <= $b, $b, $a)",
                      .neon = "vmaxq_$E($a, $b)"},
 };
-static const frit_spelling_t on_integers_by_constant[OP_COUNT] = {
-    [FRIT_OP_DIV] = FRIT_EITHER("($T)($a / $b)"),
-    [FRIT_OP_REM] = FRIT_EITHER("($T)($a % $b)"),
-};
 
-// Whether the last operand is a constant that needs no guard: a divisor but 0 and -1, or a bound
-// that is no NaN and wins ties.
-static bool is_ordinary(frit_value_t map) {
+// Whether the last operand is a float constant that is no NaN and wins ties.
+static bool is_plain_bound(frit_value_t map) {
   frit_value_t last = map->operands[map->operand_count - 1];
-  frit_dtype_t dtype = last->type.dtype;
   uint64_t scalar;
-  if (!frit_loop_is_constant(last, &scalar)) return false;
-  if (!frit_dtype_is_float(dtype)) return scalar && frit_scalar_to_int(dtype, scalar) != -1;
-  double bound = frit_scalar_to_double(dtype, scalar);
+  if (!frit_dtype_is_float(last->type.dtype) || !frit_loop_is_constant(last, &scalar)) return false;
+  double bound = frit_scalar_to_double(last->type.dtype, scalar);
   return bound == 0 ? !scalar == (map->op == FRIT_OP_MAX) : !isnan(bound);
-}
-
-static frit_piece_t float_to_integer(frit_printer_t *printer, frit_piece_t piece, frit_dtype_t to) {
-  frit_job_t *job = printer->job;
-  if (frit_dtype_size(to) == 8) piece = frit_source_cast(printer, piece, FRIT_F64);
-  size_t size = frit_dtype_size(piece.type.dtype);
-  bool is_signed = frit_dtype_kind(to) == FRIT_KIND_SIGNED;
-  int bits = frit_dtype_bits(to) - is_signed;
-  const char *above = frit_format(job, "0x1p%df", bits);
-  const char *lowest = is_signed ? frit_format(job, "-%s", above) : "0.0f";
-  const char *most = frit_format(job, "0x%" PRIx64 "u", UINT64_MAX >> (64 - bits));
-  const char *least = is_signed ? frit_format(job, "(u$B)~(u$B)%s", most) : "0u";
-  frit_spelling_t saturating = {
-      frit_format(job, "$a >= %s ? ($R)%s : $a > %s ? ($R)$a : $a == $a ? ($R)%s : 0", above, most,
-                  lowest, least),
-      frit_format(job,
-                  "($U)__builtin_convertvector(($T)(($S)$a & ($a > %s) & ($a < %s)), $R) | "
-                  "(($U)($a >= %s) & %s) | (($U)($a <= %s) & %s)",
-                  lowest, above, above, most, lowest, least)};
-  frit_dtype_t wide = size == frit_dtype_size(to) ? to : frit_dtype_integer(size, true);
-  const char *name = frit_format(job, "%s_saturating", frit_dtype_name(to));
-  return frit_source_cast(printer, frit_source_apply(printer, name, saturating, wide, 1, &piece),
-                          to);
 }
 
 frit_piece_t frit_source_convert(frit_printer_t *printer, frit_piece_t piece, frit_dtype_t from,
@@ -135,8 +97,12 @@ frit_piece_t frit_source_convert(frit_printer_t *printer, frit_piece_t piece, fr
   if (from == FRIT_I1 && piece.type.lanes > 1)
     piece =
         frit_source_apply(printer, "neg", on_integers[FRIT_OP_NEG], piece.type.dtype, 1, &piece);
-  if (frit_dtype_is_float(from) && !frit_dtype_is_float(to))
-    return float_to_integer(printer, piece, to);
+  // GCC goes lane by lane unless a float and its integer are of one width.
+  if (frit_dtype_is_float(from) && !frit_dtype_is_float(to) &&
+      frit_dtype_size(from) != frit_dtype_size(to))
+    piece = frit_source_cast(
+        printer, piece,
+        frit_dtype_size(to) == 8 ? FRIT_F64 : frit_dtype_integer(frit_dtype_size(from), true));
   return frit_source_cast(printer, piece, to);
 }
 
@@ -158,25 +124,22 @@ static frit_piece_t compute(frit_printer_t *printer, frit_value_t map, const fri
   if (op == FRIT_OP_CONVERT) return frit_source_convert(printer, x[0], from, to);
   if (op == FRIT_OP_BITCAST) return bitcast(printer, x[0], to);
   FRIT_ASSERT(printer->job, (int)op < OP_COUNT);
-  bool is_float = frit_dtype_is_float(from);
   const char *name = frit_op_info(op)->name;
-  frit_spelling_t spelling = (is_float ? on_floats : on_integers)[op];
-  frit_spelling_t shorter = (is_float ? on_floats_by_constant : on_integers_by_constant)[op];
+  frit_spelling_t spelling = (frit_dtype_is_float(from) ? on_floats : on_integers)[op];
   if (on_any[op].plain) spelling = on_any[op];
-  if (frit_dtype_kind(from) == FRIT_KIND_SIGNED && on_signed[op].plain) spelling = on_signed[op];
-  if (shorter.plain && is_ordinary(map)) {
+  if (by_bound[op].plain && is_plain_bound(map)) {
     name = frit_format(printer->job, "%s_constant", name);
-    spelling = shorter;
+    spelling = by_bound[op];
   }
   // Math functions need exact fused ops, but a contraction's sums need only be quick.
-  if (op == FRIT_OP_FMA && is_float && printer->function->role == FRIT_LOOP_HELPER) {
+  if (op == FRIT_OP_FMA && printer->function->role == FRIT_LOOP_HELPER) {
     name = "accumulate";
     spelling = (frit_spelling_t){"ACCUMULATE($T, $a, $b, $c)", "$a * $b + $c", FRIT_FMA};
   }
   if (from == FRIT_I1 && frit_op_info(op)->typing != FRIT_TYPING_COMPARE)
     to = x[count - 1].type.dtype;  // masks are combined as their integers
   if (op == FRIT_OP_NOT && to == FRIT_I1) spelling.plain = "!$a";
-  return spelling.plain ? frit_source_apply(printer, name, spelling, to, count, x) : x[0];
+  return frit_source_apply(printer, name, spelling, to, count, x);
 }
 
 void frit_source_map(frit_printer_t *printer, frit_value_t map) {

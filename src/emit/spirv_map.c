@@ -1,4 +1,4 @@
-// Translates the element-wise ops, a lane at a time. SPIR-V's are partial, so each is guarded.
+// Translates the element-wise ops, a lane at a time.
 #include <math.h>
 
 #include "emit/spirv.h"
@@ -10,11 +10,10 @@ typedef struct map {
   frit_dtype_t dtype;
   spv_t type, x[3];
   int count, bits;
-  bool is_signed, has_constant;
-  uint64_t constant;  // the last operand, if it is one
+  bool is_signed;
 } map_t;
 
-// How an op is written when it needs no guard, for floats, signed integers, unsigned ones and i1.
+// How an op is written, for floats, signed integers, unsigned ones and i1.
 enum { GLSL = 1 << 16 };
 static const spv_t forms[FRIT_OP_SQRT + 1][4] = {
     [FRIT_OP_ADD] = {SpvOpFAdd, SpvOpIAdd, SpvOpIAdd},
@@ -47,11 +46,6 @@ static spv_t like(const map_t *m, uint64_t scalar) {
   return frit_spirv_constant(m->s, m->dtype, scalar);
 }
 
-static spv_t number(const map_t *m, double value) {
-  return like(m, frit_scalar_from_double(m->dtype, value));
-}
-
-// An op with no form on its type, such as the floor of an integer, gives its operand.
 static spv_t plain(const map_t *m, frit_op_t op) {
   frit_spirv_t *s = m->s;
   int column = frit_dtype_is_float(m->dtype) ? 0 : m->is_signed ? 1 : m->dtype == FRIT_I1 ? 3 : 2;
@@ -60,7 +54,7 @@ static spv_t plain(const map_t *m, frit_op_t op) {
   if (form & GLSL)
     return frit_spirv_op(s, s->part, SpvOpExtInst, type, 2 + m->count,
                          (spv_t[]){s->glsl, form - GLSL, m->x[0], m->x[1], m->x[2]});
-  return form ? frit_spirv_op(s, s->part, form, type, m->count, m->x) : m->x[0];
+  return frit_spirv_op(s, s->part, form, type, m->count, m->x);
 }
 
 // Mesa drops FAbs, or a mask that it knows, from what it takes for not negative. That may be -0.
@@ -72,14 +66,15 @@ static spv_t float_magnitude(const map_t *m) {
   return bitcast(s, BINARY(BitwiseAnd, bitcast(s, m->x[0], whole), mask), m->type);
 }
 
-static spv_t float_extreme(const map_t *m) {
+static spv_t float_extreme(const map_t *m, frit_value_t last, int lane) {
   frit_spirv_t *s = m->s;
   spv_t a = m->x[0], b = m->x[1];
   bool is_max = m->op == FRIT_OP_MAX;
   spv_t low = is_max ? a : b, high = is_max ? b : a;
-  if (m->has_constant) {
-    if (isnan(frit_scalar_to_double(m->dtype, m->constant))) return b;
-    bool wins_ties = m->constant == (is_max ? 0 : UINT64_C(1) << (m->bits - 1));
+  if (last->kind == FRIT_LOOP_CONSTANT) {
+    uint64_t bound = frit_loop_lane(last, lane);
+    if (isnan(frit_scalar_to_double(m->dtype, bound))) return b;
+    bool wins_ties = bound == (is_max ? 0 : UINT64_C(1) << (m->bits - 1));
     return choose(s, wins_ties ? TEST(FOrdLessThanEqual, low, high) : TEST(FOrdLessThan, low, high),
                   b, a);
   }
@@ -90,30 +85,11 @@ static spv_t float_extreme(const map_t *m) {
   return choose(s, TEST(FOrdEqual, a, b), bitcast(s, tie, m->type), winner);
 }
 
-// Vulkan leaves the remainder of a negative number open.
-static spv_t divide_unguarded(const map_t *m) {
-  frit_spirv_t *s = m->s;
-  if (m->op == FRIT_OP_DIV || !m->is_signed) return plain(m, m->op);
-  return BINARY(ISub, m->x[0], BINARY(IMul, plain(m, FRIT_OP_DIV), m->x[1]));
-}
-
-static spv_t divide(map_t *m) {
-  frit_spirv_t *s = m->s;
-  uint64_t ones = UINT64_MAX >> (64 - m->bits);
-  if (m->has_constant && m->constant && m->constant != ones) return divide_unguarded(m);
-  spv_t by_zero = TEST(IEqual, m->x[1], like(m, 0)), is_open = by_zero;
-  if (m->is_signed)
-    is_open = TEST(LogicalOr, by_zero,
-                   TEST(LogicalAnd, TEST(IEqual, m->x[0], like(m, ones / 2 + 1)),
-                        TEST(IEqual, m->x[1], like(m, ones))));
-  m->x[1] = choose(s, is_open, like(m, 1), m->x[1]);
-  return choose(s, by_zero, m->op == FRIT_OP_DIV ? like(m, ones) : m->x[0], divide_unguarded(m));
-}
-
-static spv_t shift(map_t *m) {
+static spv_t shift(map_t *m, frit_value_t amount, int lane) {
   frit_spirv_t *s = m->s;
   uint64_t last = (uint64_t)m->bits - 1;
-  if (m->has_constant && m->constant <= last) return plain(m, m->op);
+  if (amount->kind == FRIT_LOOP_CONSTANT && frit_loop_lane(amount, lane) <= last)
+    return plain(m, m->op);
   spv_t fits = TEST(ULessThanEqual, m->x[1], like(m, last));
   if (m->op != FRIT_OP_SHR_ARITHMETIC) return choose(s, fits, plain(m, m->op), like(m, 0));
   m->x[1] = choose(s, fits, m->x[1], like(m, last));
@@ -137,21 +113,6 @@ static spv_t count_bits(const map_t *m) {
   return resize(s, count, m->type);
 }
 
-static spv_t float_to_integer(const map_t *m, frit_dtype_t to) {
-  frit_spirv_t *s = m->s;
-  bool is_signed = frit_dtype_kind(to) == FRIT_KIND_SIGNED;
-  int magnitude_bits = frit_dtype_bits(to) - is_signed;
-  uint64_t highest = UINT64_MAX >> (64 - magnitude_bits);
-  double limit = ldexp(1, magnitude_bits);
-  spv_t x = m->x[0], lowest = number(m, is_signed ? -limit : 0), above = number(m, limit);
-  spv_t fits = TEST(LogicalAnd, TEST(FOrdLessThan, lowest, x), TEST(FOrdLessThan, x, above));
-  spv_t y = frit_spirv_op(s, s->part, is_signed ? SpvOpConvertFToS : SpvOpConvertFToU,
-                          frit_spirv_type(s, to), WORDS(choose(s, fits, x, number(m, 0))));
-  if (is_signed)
-    y = choose(s, TEST(FOrdLessThanEqual, x, lowest), frit_spirv_constant(s, to, ~highest), y);
-  return choose(s, TEST(FOrdLessThanEqual, above, x), frit_spirv_constant(s, to, highest), y);
-}
-
 static spv_t convert(const map_t *m, frit_dtype_t to) {
   frit_spirv_t *s = m->s;
   spv_t x = m->x[0], type = frit_spirv_type(s, to);
@@ -159,10 +120,10 @@ static spv_t convert(const map_t *m, frit_dtype_t to) {
     return choose(s, x, frit_spirv_constant(s, to, frit_scalar_from_int(to, 1)),
                   frit_spirv_constant(s, to, 0));
   if (frit_dtype_is_float(m->dtype)) {
-    if (to == FRIT_I1) return TEST(FUnordNotEqual, x, number(m, 0));
-    return frit_dtype_is_float(to) ? OP(FConvert, type, x) : float_to_integer(m, to);
+    if (frit_dtype_is_float(to)) return OP(FConvert, type, x);
+    return frit_dtype_kind(to) == FRIT_KIND_SIGNED ? OP(ConvertFToS, type, x)
+                                                   : OP(ConvertFToU, type, x);
   }
-  if (to == FRIT_I1) return TEST(INotEqual, x, like(m, 0));
   if (frit_dtype_is_float(to))
     return m->is_signed ? OP(ConvertSToF, type, x) : OP(ConvertUToF, type, x);
   // Mesa 22 compares the result of this SConvert with a constant wrongly.
@@ -193,9 +154,7 @@ spv_t frit_spirv_map(frit_spirv_t *s, frit_value_t map, int lane) {
              .type = frit_spirv_type_of(s, last),
              .count = map->operand_count,
              .bits = frit_dtype_bits(dtype),
-             .is_signed = frit_dtype_kind(dtype) == FRIT_KIND_SIGNED,
-             .has_constant = last->kind == FRIT_LOOP_CONSTANT};
-  if (m.has_constant) m.constant = frit_loop_lane(last, lane);
+             .is_signed = frit_dtype_kind(dtype) == FRIT_KIND_SIGNED};
   for (int i = 0; i < m.count; i++) m.x[i] = operand(&m, map, i, lane);
 
   if (op == FRIT_OP_SELECT) return choose(s, m.x[0], m.x[1], m.x[2]);
@@ -209,12 +168,13 @@ spv_t frit_spirv_map(frit_spirv_t *s, frit_value_t map, int lane) {
     if (op == FRIT_OP_DIV || op == FRIT_OP_SQRT || (op == FRIT_OP_FMA && map->immediate))
       return frit_spirv_exact(s, op, dtype, m.x);
     if (op == FRIT_OP_ABS) return float_magnitude(&m);
-    return op == FRIT_OP_MIN || op == FRIT_OP_MAX ? float_extreme(&m) : plain(&m, op);
+    return op == FRIT_OP_MIN || op == FRIT_OP_MAX ? float_extreme(&m, last, lane) : plain(&m, op);
   }
-  if (op == FRIT_OP_DIV || op == FRIT_OP_REM) return divide(&m);
+  // Vulkan leaves the remainder of a negative number open.
+  if (op == FRIT_OP_REM && m.is_signed)
+    return BINARY(ISub, m.x[0], BINARY(IMul, plain(&m, FRIT_OP_DIV), m.x[1]));
   if (op == FRIT_OP_SHL || op == FRIT_OP_SHR_LOGICAL || op == FRIT_OP_SHR_ARITHMETIC)
-    return shift(&m);
+    return shift(&m, last, lane);
   if (op == FRIT_OP_POPCOUNT || op == FRIT_OP_CLZ) return count_bits(&m);
-  if (op == FRIT_OP_FMA) return BINARY(IAdd, BINARY(IMul, m.x[0], m.x[1]), m.x[2]);
   return plain(&m, op);
 }

@@ -306,8 +306,7 @@ static void place_registers(writer_t *w) {
   for (int i = function->parameter_count; i < function->count; i++) {
     frit_value_t value = function->instructions[i];
     // A bitcast shares its operand's register, unless that is overwritten with the carries.
-    if (value->kind == FRIT_LOOP_MAP && value->op == FRIT_OP_BITCAST &&
-        value->operands[0]->kind != FRIT_LOOP_CARRY)
+    if (frit_loop_is_map(value, FRIT_OP_BITCAST) && value->operands[0]->kind != FRIT_LOOP_CARRY)
       w->registers[i] = operand(w, value, 0);
     else if (value->kind == FRIT_LOOP_MAP && value->type.lanes > 1)
       w->registers[i] = new_register(w, frit_round_up((size_t)value->type.lanes, FRIT_VM_GROUP) *

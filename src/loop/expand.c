@@ -15,8 +15,6 @@ static bool is_narrow(frit_dtype_t dtype) {
   return is_narrow_float(dtype) || (dtype != FRIT_I1 && frit_dtype_bits(dtype) < 8);
 }
 
-static bool is_signed(frit_dtype_t dtype) { return frit_dtype_kind(dtype) == FRIT_KIND_SIGNED; }
-
 static frit_dtype_t storage_of(frit_dtype_t dtype) {
   return frit_dtype_integer(frit_dtype_size(dtype), is_signed(dtype));
 }
@@ -171,8 +169,9 @@ static value_t map_in_f32(const formula_t *f, frit_op_t op, frit_dtype_t dtype, 
 
 static value_t convert(const formula_t *f, value_t x, frit_dtype_t to) {
   frit_dtype_t from = dtype_of(x);
-  if (!is_narrow(from) && !is_narrow(to)) return NULL;
   if (from == to) return x;
+  if (to == FRIT_I1 && !is_narrow(from)) return unequal(f, x, like(f, x, 0));
+  if (!is_narrow(from) && !is_narrow(to)) return NULL;
   if (to == FRIT_F32 && widens_natively(f, from)) return NULL;
   if (from == FRIT_F32 && narrows_natively(f->loop, to)) return NULL;
   if (is_narrow(from))
@@ -230,7 +229,10 @@ static value_t integer_power(const formula_t *f, value_t base, value_t exponent)
 static value_t map_integer(const formula_t *f, frit_op_t op, const value_t *x) {
   bool has_sign = is_signed(dtype_of(x[0]));
   if (op == FRIT_OP_POW) return (has_sign ? integer_power : unsigned_power)(f, x[0], x[1]);
-  if (op != FRIT_OP_SIGN) return frit_op_info(op)->traits & FRIT_TRAIT_EXPANDS ? x[0] : NULL;
+  if (op == FRIT_OP_FMA) return add(f, multiply(f, x[0], x[1]), x[2]);
+  // The ops from FLOOR on are for floats, and leave an integer as it is.
+  if (op >= FRIT_OP_FLOOR || (op == FRIT_OP_ABS && !has_sign)) return x[0];
+  if (op != FRIT_OP_SIGN) return NULL;
   value_t sign = frit_loop_with(f->loop, FRIT_OP_MIN, x[0], 1);
   return has_sign ? frit_loop_with(f->loop, FRIT_OP_MAX, sign, -1) : sign;
 }
@@ -302,7 +304,7 @@ frit_value_t frit_loop_expand(frit_loop_t *loop, frit_op_t op, frit_dtype_t dtyp
                               const frit_value_t *operands) {
   if (op == FRIT_OP_SELECT) return NULL;
   frit_dtype_t from = dtype_of(operands[0]);
-  const formula_t formula = formula_in(loop, from == FRIT_F64 ? FRIT_F64 : FRIT_F32), *f = &formula;
+  const formula_t formula = formula_for(loop, from), *f = &formula;
   if (op == FRIT_OP_CONVERT) return convert(f, operands[0], dtype);
   if (op == FRIT_OP_BITCAST) return bitcast(f, operands[0], dtype);
   if (op == FRIT_OP_MUL_ROUNDED) return multiply(f, operands[0], operands[1]);

@@ -1,4 +1,4 @@
-// A short notation for the formulas that expand ops, private to expand*.c and math*.c.
+// A short notation for the formulas that expand ops, private to expand.c, guard.c and math*.c.
 //
 // Nothing here or later fuses or reorders float arithmetic, so formulas may rely on each rounding.
 #ifndef FRIT_LOOP_FORMULA_H
@@ -23,6 +23,11 @@ static inline formula_t formula_in(frit_loop_t *loop, frit_dtype_t real) {
                      format->bias};
 }
 
+// For an op on this type, which need not be a float.
+static inline formula_t formula_for(frit_loop_t *loop, frit_dtype_t dtype) {
+  return formula_in(loop, dtype == FRIT_F64 ? FRIT_F64 : FRIT_F32);
+}
+
 static inline double by_width(const formula_t *f, double for_f32, double for_f64) {
   return f->real == FRIT_F32 ? for_f32 : for_f64;
 }
@@ -33,6 +38,10 @@ static inline bool is_for_gpu(const formula_t *f) {
 }
 
 static inline frit_dtype_t dtype_of(value_t a) { return frit_loop_type_of(a).dtype; }
+
+static inline bool is_signed(frit_dtype_t dtype) {
+  return frit_dtype_kind(dtype) == FRIT_KIND_SIGNED;
+}
 
 // Constants.
 

@@ -17,17 +17,13 @@ typedef struct map {
 // Returns NULL if it does not apply.
 typedef frit_value_t rule_t(frit_loop_t *loop, const map_t *map);
 
-static bool is_map(frit_value_t value, frit_op_t op) {
-  return value->kind == FRIT_LOOP_MAP && value->op == op;
-}
-
 static bool is_scalar(frit_value_t value, uint64_t scalar) {
   uint64_t found;
   return frit_loop_is_constant(value, &found) && found == scalar;
 }
 
 bool frit_loop_has_constant(frit_value_t value, frit_op_t op, uint64_t *out_scalar) {
-  return is_map(value, op) && frit_loop_is_constant(value->operands[1], out_scalar);
+  return frit_loop_is_map(value, op) && frit_loop_is_constant(value->operands[1], out_scalar);
 }
 
 static frit_value_t fold_constants(frit_loop_t *loop, const map_t *map) {
@@ -55,8 +51,9 @@ static frit_value_t simplify_select(frit_loop_t *loop, const map_t *map) {
   frit_value_t condition = map->operands[0], a = map->operands[1], b = map->operands[2];
   if (a == b || is_scalar(condition, 1)) return a;
   if (is_scalar(condition, 0)) return b;
-  if (is_map(condition, FRIT_OP_NOT)) return frit_loop_select(loop, condition->operands[0], b, a);
-  if (is_map(a, FRIT_OP_SELECT) && a->operands[0] == condition)
+  if (frit_loop_is_map(condition, FRIT_OP_NOT))
+    return frit_loop_select(loop, condition->operands[0], b, a);
+  if (frit_loop_is_map(a, FRIT_OP_SELECT) && a->operands[0] == condition)
     return frit_loop_select(loop, condition, a->operands[1], b);
   // A masked load has zeros there already.
   bool is_load = a->kind == FRIT_LOOP_READ || a->kind == FRIT_LOOP_LOAD;
@@ -72,7 +69,7 @@ static frit_value_t simplify_select(frit_loop_t *loop, const map_t *map) {
 // not(not(x)), -(-x) and a bitcast of a bitcast.
 static frit_value_t cancel_pair(frit_loop_t *loop, const map_t *map) {
   frit_value_t a = map->operands[0];
-  if (!is_map(a, map->op)) return NULL;
+  if (!frit_loop_is_map(a, map->op)) return NULL;
   if (map->op == FRIT_OP_BITCAST) {
     if (a->operands[0]->type.dtype == map->type.dtype) return a->operands[0];
     if (frit_dtype_bits(map->type.dtype) >= 32)
@@ -197,6 +194,7 @@ frit_value_t frit_loop_map(frit_loop_t *loop, frit_op_t op, frit_dtype_t dtype,
     map.operands[1] = constant;
   }
   for (int i = 0; i < FRIT_COUNT_OF(rules) && !result; i++) result = rules[i](loop, &map);
+  if (!result) result = frit_loop_guard(loop, op, dtype, map.operands);
   if (result) return result;
   return FRIT_ADD(loop, FRIT_LOOP_MAP, .op = op, .type = map.type, .operands = map.operands,
                   .operand_count = map.count);

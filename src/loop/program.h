@@ -124,6 +124,18 @@ frit_value_t frit_loop_base(frit_value_t pointer);
 int frit_loop_alignment(frit_value_t pointer);
 int64_t frit_loop_shared_bytes(const frit_loop_function_t *kernel);
 
+// Whether one instruction converts the float to the integer as FRIT_OP_CONVERT does. The conversion
+// then has no guard.
+static inline bool frit_loop_saturates(const frit_processor_t *processor, frit_dtype_t from,
+                                       frit_dtype_t to) {
+  return (processor->architecture == FRIT_AARCH64 || processor->architecture == FRIT_RISCV64) &&
+         frit_dtype_bits(from) == frit_dtype_bits(to);
+}
+
+static inline bool frit_loop_is_map(frit_value_t value, frit_op_t op) {
+  return value->kind == FRIT_LOOP_MAP && value->op == op;
+}
+
 static inline uint64_t frit_loop_lane(frit_value_t constant, int lane) {
   return constant->data ? ((const uint64_t *)constant->data)[lane] : (uint64_t)constant->immediate;
 }
