@@ -399,8 +399,9 @@ static frit_value_t stride_along(frit_point_t *origin, frit_index_t address, int
   return frit_point_index(origin, stride);
 }
 
-void frit_lower_contract(frit_point_t *origin, const frit_box_t *box, frit_value_t work) {
+void frit_lower_contract(frit_point_t *origin, const frit_box_t *box) {
   const frit_stage_t *stage = origin->stage;
+  frit_value_t work = frit_stage_work(origin->scope, stage);
   const frit_plan_t *plan = origin->scope->plan;
   frit_loop_t *loop = origin->scope->loop;
   int column = stage->lane_axis;

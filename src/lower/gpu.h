@@ -9,11 +9,6 @@
 // one size of element gives the same place.
 frit_value_t frit_gpu_work(frit_scope_t *scope, frit_dtype_t dtype, int64_t count);
 
-// The same place, without the values that were computed there.
-static inline frit_point_t frit_point_anew(const frit_point_t *point) {
-  return frit_point_moved(point, 0, point->at[0]);
-}
-
 // gpu_deal.c
 
 // The points of a box along some axes, numbered so that they can be dealt out to threads. An item

@@ -385,7 +385,7 @@ static void follow(frit_point_t *point, frit_value_t sum) {
   }
   for (int s = 0; s < dispatch->stage_count; s++) {
     point->stage = dispatch->stages[s];
-    if (point->stage->outputs[0]->home != FRIT_HOME_NOWHERE) frit_point_write(point, 0, values[s]);
+    frit_point_write(point, 0, values[s]);
   }
 }
 

@@ -113,8 +113,7 @@ static void write_outputs(const source_t *source, frit_value_t position,
                           const frit_value_t *values) {
   const frit_stage_t *stage = source->row.stage;
   frit_point_t point = point_at(source, position);
-  for (int i = 0; i < stage->count; i++)
-    if (stage->outputs[i]->home != FRIT_HOME_NOWHERE) frit_point_write(&point, i, values[i]);
+  for (int i = 0; i < stage->count; i++) frit_point_write(&point, i, values[i]);
 }
 
 static frit_value_t log_of(frit_scope_t *scope, int64_t power) {

@@ -19,7 +19,6 @@ frit_value_t frit_callee_take(frit_callee_t *callee, frit_value_t scalar);
 // Ends the kernel, and has the host launch it. Unless it `waits`, a GPU may run it beside others.
 void frit_callee_launch(frit_callee_t *callee, int dispatch, frit_index_t tiles, bool waits);
 
-frit_index_t frit_dispatch_tiles(frit_graph_t *graph, const frit_dispatch_t *dispatch);
 // Runs a dispatch's stages for the tile with this number. A GPU has no `scratch`.
 void frit_lower_tile(frit_scope_t *outer, const frit_dispatch_t *dispatch, frit_value_t number,
                      frit_value_t scratch);

@@ -111,7 +111,7 @@ static void run_axes(const frit_point_t *point, const frit_nest_t *nest, uint64_
   int lane_axis = point->stage->lane_axis;
   uint64_t scalar_axes = lane_axis < 0 ? axes : axes & ~FRIT_AXIS(lane_axis);
   if (!axes) {
-    frit_point_t inner = frit_point_moved(point, 0, point->at[0]);
+    frit_point_t inner = frit_point_anew(point);
     nest->visit(nest, &inner);
   } else if (!scalar_axes) {
     (point->stage->interior.guards.count ? run_interior_and_edges : run_lanes)(point, nest);

@@ -75,8 +75,10 @@ frit_value_t *frit_point_values(frit_point_t *point, int first, int lanes) {
 }
 
 void frit_point_write(frit_point_t *point, int output, frit_value_t value) {
-  frit_point_store(point, point->stage->outputs[output],
-                   frit_stage_address(point->scope->plan, point->stage, output), value, NULL);
+  frit_buffer_t *buffer = point->stage->outputs[output];
+  if (buffer->home == FRIT_HOME_NOWHERE) return;
+  frit_point_store(point, buffer, frit_stage_address(point->scope->plan, point->stage, output),
+                   value, NULL);
 }
 
 static frit_value_t apply(frit_point_t *point, frit_node_t *node, const frit_value_t *arguments,

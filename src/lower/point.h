@@ -51,6 +51,10 @@ typedef struct frit_point {
 
 frit_point_t frit_point_origin(frit_scope_t *scope, const frit_stage_t *stage);
 frit_point_t frit_point_moved(const frit_point_t *point, int axis, frit_coordinate_t to);
+// The same place, without the values that were computed there.
+static inline frit_point_t frit_point_anew(const frit_point_t *point) {
+  return frit_point_moved(point, 0, point->at[0]);
+}
 // With lanes from there along `axis`. `remaining` limits how many count; NULL does not.
 frit_point_t frit_point_widened(const frit_point_t *point, int axis, int lanes,
                                 frit_value_t remaining);
@@ -95,7 +99,7 @@ frit_value_t frit_point_value(frit_point_t *point, frit_node_t *formula);
 frit_value_t *frit_point_values(frit_point_t *point, int first, int lanes);
 // Makes `value` that of a formula at this point.
 void frit_point_assume(frit_point_t *point, const frit_node_t *formula, frit_value_t value);
-// Stores to one of the stage's outputs.
+// Stores to one of the stage's outputs, if that has a home.
 void frit_point_write(frit_point_t *point, int output, frit_value_t value);
 // A node of the stage's body, a combiner or comparator, for these values of its parameters.
 frit_value_t frit_point_body_value(frit_point_t *point, frit_node_t *node,

@@ -149,14 +149,16 @@ static void reduce_rows(const frit_nest_t *nest, frit_point_t *point) {
 
 void frit_lower_reduce(frit_point_t *origin, const frit_box_t *box) {
   const frit_stage_t *stage = origin->stage;
-  if (stage->transposed_axis < 0) {
+  if (stage->is_streamed) {
+    frit_lower_stream(origin, box);
+  } else if (stage->transposed_axis < 0) {
     frit_nest_run(origin, (frit_nest_t){box, stage->parallel, reduce_point});
-    return;
+  } else {
+    frit_box_t merged = *box;
+    uint64_t axes =
+        frit_box_merge(origin, &merged, stage->parallel) & ~FRIT_AXIS(stage->transposed_axis);
+    frit_nest_run(origin, (frit_nest_t){&merged, axes, reduce_rows});
   }
-  frit_box_t merged = *box;
-  uint64_t axes =
-      frit_box_merge(origin, &merged, stage->parallel) & ~FRIT_AXIS(stage->transposed_axis);
-  frit_nest_run(origin, (frit_nest_t){&merged, axes, reduce_rows});
 }
 
 static void scan_step(const frit_nest_t *nest, frit_point_t *point) {

@@ -11,10 +11,6 @@ enum {
   FEW_ELEMENTS = 1 << 14,
 };
 
-static bool is_wanted(const frit_buffer_t *output) {
-  return output->users.count || output->is_exported;
-}
-
 static bool has_positions(const frit_sort_t *sort) {
   return !sort->field_count || !sort->fields[sort->field_count - 1].key;
 }
@@ -53,7 +49,8 @@ static void divide_scratch(frit_sort_t *sort, frit_value_t work) {
   }
   sort->rows = FRIT_NEW(sort->scope->job, frit_value_t, stage->count);
   for (int i = 0; !sort->group && has_positions(sort) && i < stage->count; i++)
-    if (!frit_sort_is_iota(stage, i) && (is_wanted(stage->outputs[i]) || !sort->field_count))
+    if (!frit_sort_is_iota(stage, i) &&
+        (stage->outputs[i]->home != FRIT_HOME_NOWHERE || !sort->field_count))
       sort->rows[i] = take_array(sort, &work, frit_dtype_size(stage->outputs[i]->dtype));
 }
 
@@ -107,7 +104,6 @@ static void write_outputs(const frit_nest_t *nest, frit_point_t *point) {
   frit_value_t positions = frit_sort_position(sort, entries, is_short ? FRIT_I32 : FRIT_I64);
   for (int i = 0; i < stage->count; i++) {
     frit_loop_type_t type = {stage->outputs[i]->dtype, point->lanes};
-    if (!is_wanted(stage->outputs[i])) continue;
     frit_point_write(point, i,
                      sort->rows[i]
                          ? frit_loop_load(loop, type, sort->rows[i], positions, point->mask)
@@ -123,8 +119,7 @@ static void write_selection(const frit_sort_t *sort, const frit_point_t *row) {
       frit_sort_position(sort, frit_sort_load(sort, sort->list, at, 1), FRIT_I64);
   frit_point_t source = frit_sort_point(row, NULL, position), end = frit_sort_point(row, NULL, at);
   for (int i = 0; i < stage->count; i++)
-    if (is_wanted(stage->outputs[i]))
-      frit_point_write(&end, i, frit_point_value(&source, stage->formulas[i]));
+    frit_point_write(&end, i, frit_point_value(&source, stage->formulas[i]));
   frit_loop_end_for(loop, NULL);
 }
 
@@ -147,13 +142,13 @@ static void sort_row(const frit_nest_t *nest, frit_point_t *row) {
   run_along(sort, row, sort->limit, write_outputs);
 }
 
-void frit_lower_sort(frit_point_t *origin, const frit_box_t *box, frit_value_t work) {
+void frit_lower_sort(frit_point_t *origin, const frit_box_t *box) {
   const frit_stage_t *stage = origin->stage;
   int axis = stage->ordered_axis;
   frit_sort_t sort = {origin->scope, stage, box->ranges[axis].count,
                       frit_scope_size(origin->scope, stage->outputs[0]->shape.dims[axis])};
   frit_sort_find_keys(&sort);
   choose_block(&sort);
-  divide_scratch(&sort, work);
+  divide_scratch(&sort, frit_stage_work(origin->scope, stage));
   frit_nest_run(origin, (frit_nest_t){box, stage->parallel, sort_row, &sort});
 }

@@ -45,12 +45,15 @@ frit_value_t frit_begin_steps(frit_point_t *point, int axis, frit_value_t left);
 // One for each kind of stage. `origin` is a point with no coordinates yet.
 void frit_lower_map(frit_point_t *origin, const frit_box_t *box);
 void frit_lower_reduce(frit_point_t *origin, const frit_box_t *box);
-void frit_lower_stream(frit_point_t *origin, const frit_box_t *box);
 void frit_lower_scan(frit_point_t *origin, const frit_box_t *box);
 void frit_lower_scatter(frit_point_t *origin, const frit_box_t *box);
-// `work` has the stage's work_bytes.
-void frit_lower_contract(frit_point_t *origin, const frit_box_t *box, frit_value_t work);
-void frit_lower_sort(frit_point_t *origin, const frit_box_t *box, frit_value_t work);
+void frit_lower_contract(frit_point_t *origin, const frit_box_t *box);
+void frit_lower_sort(frit_point_t *origin, const frit_box_t *box);
+
+// For a reduce that is streamed.
+void frit_lower_stream(frit_point_t *origin, const frit_box_t *box);
+// tile.c: the scratch that has a stage's work_bytes, or NULL if it has none.
+frit_value_t frit_stage_work(frit_scope_t *scope, const frit_stage_t *stage);
 
 // sum + a * b, with one rounding if they are floats.
 frit_value_t frit_multiply_add(frit_loop_t *loop, frit_value_t a, frit_value_t b, frit_value_t sum);

@@ -94,43 +94,34 @@ static frit_box_t find_box(tile_t *tile, int place) {
   return box;
 }
 
-static void lower_for_cpu(tile_t *tile, frit_point_t *origin, const frit_box_t *box) {
-  const frit_stage_t *stage = origin->stage;
-  frit_value_t work = NULL;
-  if (stage->work_bytes)
-    work = frit_loop_offset(tile->scope.loop, tile->scratch,
-                            frit_scope_size(&tile->scope, stage->work_offset));
-  switch (stage->kind) {
-    case FRIT_STAGE_MAP:
-      frit_lower_map(origin, box);
-      break;
-    case FRIT_STAGE_REDUCE:
-      (stage->is_streamed ? frit_lower_stream : frit_lower_reduce)(origin, box);
-      break;
-    case FRIT_STAGE_CONTRACT:
-      frit_lower_contract(origin, box, work);
-      break;
-    case FRIT_STAGE_SCAN:
-      frit_lower_scan(origin, box);
-      break;
-    case FRIT_STAGE_SCATTER:
-      frit_lower_scatter(origin, box);
-      break;
-    case FRIT_STAGE_SORT:
-      frit_lower_sort(origin, box, work);
-      break;
-  }
+frit_value_t frit_stage_work(frit_scope_t *scope, const frit_stage_t *stage) {
+  if (!stage->work_bytes) return NULL;
+  return frit_loop_offset(scope->loop, ((tile_t *)scope)->scratch,
+                          frit_scope_size(scope, stage->work_offset));
 }
 
-static void (*const LOWER_FOR_GPU[])(frit_point_t *origin, const frit_box_t *box) = {
-    [FRIT_STAGE_MAP] = frit_gpu_map,           [FRIT_STAGE_REDUCE] = frit_gpu_reduce,
-    [FRIT_STAGE_CONTRACT] = frit_gpu_contract, [FRIT_STAGE_SCAN] = frit_gpu_scan,
-    [FRIT_STAGE_SCATTER] = frit_gpu_scatter,   [FRIT_STAGE_SORT] = frit_gpu_sort};
+// For a CPU, and for a GPU.
+static void (*const LOWERINGS[][2])(frit_point_t *origin, const frit_box_t *box) = {
+    [FRIT_STAGE_MAP] = {frit_lower_map, frit_gpu_map},
+    [FRIT_STAGE_REDUCE] = {frit_lower_reduce, frit_gpu_reduce},
+    [FRIT_STAGE_CONTRACT] = {frit_lower_contract, frit_gpu_contract},
+    [FRIT_STAGE_SCAN] = {frit_lower_scan, frit_gpu_scan},
+    [FRIT_STAGE_SCATTER] = {frit_lower_scatter, frit_gpu_scatter},
+    [FRIT_STAGE_SORT] = {frit_lower_sort, frit_gpu_sort},
+};
+
+// Its readers may have been simplified away.
+static bool is_read(const frit_stage_t *stage) {
+  for (int i = 0; i < stage->count; i++)
+    if (stage->outputs[i]->users.count || stage->outputs[i]->home != FRIT_HOME_NOWHERE) return true;
+  return false;
+}
 
 static void lower_stage(tile_t *tile, int place) {
   frit_scope_t *scope = &tile->scope;
   frit_loop_t *loop = scope->loop;
   const frit_stage_t *stage = tile->dispatch->stages[place];
+  if (!is_read(stage)) return;
   frit_box_t box = find_box(tile, place);
   frit_point_t origin = frit_point_origin(scope, stage);
   // This also keeps the stage's reads behind the stores of the stages before it.
@@ -143,22 +134,8 @@ static void lower_stage(tile_t *tile, int place) {
   scope->job->place = stage->location;
   if (place && scope->thread) frit_loop_barrier(loop);
   frit_loop_begin_if(loop, has_points);
-  if (scope->thread)
-    LOWER_FOR_GPU[stage->kind](&origin, &box);
-  else
-    lower_for_cpu(tile, &origin, &box);
+  LOWERINGS[stage->kind][scope->thread != NULL](&origin, &box);
   frit_loop_end_if(loop, 0, NULL);
-}
-
-static frit_index_t tiles_along(frit_graph_t *graph, const frit_grid_axis_t *axis) {
-  return frit_index_div_up(graph, axis->units, frit_index_constant(graph, axis->tile));
-}
-
-frit_index_t frit_dispatch_tiles(frit_graph_t *graph, const frit_dispatch_t *dispatch) {
-  frit_index_t tiles = frit_index_constant(graph, 1);
-  for (int g = 0; g < dispatch->rank; g++)
-    tiles = frit_index_mul(graph, tiles, tiles_along(graph, &dispatch->grid[g]));
-  return tiles;
 }
 
 // Whether a stage's positions can be counted in 32 bits, which a GPU does much faster. The room
@@ -185,7 +162,7 @@ void frit_lower_tile(frit_scope_t *outer, const frit_dispatch_t *dispatch, frit_
   number = frit_loop_convert(loop, number, dtype);
   for (int g = dispatch->rank - 1; g >= 0; g--) {
     frit_value_t tiles =
-        frit_scope_size(&tile.scope, tiles_along(outer->graph, &dispatch->grid[g]));
+        frit_scope_size(&tile.scope, frit_grid_tiles(outer->graph, &dispatch->grid[g]));
     tile.numbers[g] = g ? frit_take_digit(loop, &number, tiles) : number;
   }
   // The stages that follow a GPU's contraction are lowered with it.

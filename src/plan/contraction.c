@@ -516,9 +516,5 @@ frit_node_t *frit_plan_contraction(frit_planner_t *planner, frit_node_t *a, frit
   stage->row_rank = __builtin_popcountll(roles.rows);
   stage->lane_axis = column;
   stage->cycles = 0.5 / builder.lanes;
-  frit_buffer_t *sums = frit_buffer_create(planner, block, a->dtype,
-                                           (frit_shape_t){stage->kept_rank, stage->domain.dims});
-  stage->outputs = FRIT_COPY(planner->job, frit_buffer_t *, &sums, 1);
-  frit_draft_finish(planner, &builder.draft, block);
-  return frit_draft_result(planner, &builder.draft, 0, kept_rank);
+  return frit_draft_finish_sums(planner, &builder.draft, a->dtype, kept_rank, block);
 }

@@ -219,3 +219,13 @@ frit_node_t *frit_draft_result(frit_planner_t *planner, const frit_draft_t *draf
   frit_access_t access = {{rank, draft->shape.dims}, buffer->shape.rank, draft->position};
   return frit_graph_view(planner->graph, buffer->leaf, access, NULL);
 }
+
+frit_node_t *frit_draft_finish_sums(frit_planner_t *planner, frit_draft_t *draft,
+                                    frit_dtype_t dtype, int rank, frit_block_t *block) {
+  frit_stage_t *stage = draft->stage;
+  frit_buffer_t *sums = frit_buffer_create(planner, block, dtype,
+                                           (frit_shape_t){stage->kept_rank, stage->domain.dims});
+  stage->outputs = FRIT_COPY(planner->job, frit_buffer_t *, &sums, 1);
+  frit_draft_finish(planner, draft, block);
+  return frit_draft_result(planner, draft, 0, rank);
+}

@@ -17,38 +17,6 @@ typedef struct edge {
   int tried_with;  // the stages on both sides when it was last tried
 } edge_t;
 
-int frit_dispatch_place(const frit_dispatch_t *dispatch, const frit_stage_t *stage) {
-  for (int i = 0; i < dispatch->stage_count; i++)
-    if (dispatch->stages[i] == stage) return i;
-  return -1;
-}
-
-bool frit_dispatch_contains(const frit_dispatch_t *dispatch, const frit_buffer_t *buffer) {
-  if (buffer->is_exported || buffer->needs_memory || buffer->owner) return false;
-  for (int i = 0; i < buffer->users.count; i++) {
-    const frit_step_t *user = buffer->users.items[i];  // each stage began as a step of its own
-    if (user->kind != FRIT_STEP_DISPATCH || frit_dispatch_place(dispatch, user->origin) < 0)
-      return false;
-  }
-  return true;
-}
-
-int frit_dispatch_last_reader(const frit_dispatch_t *dispatch, int place,
-                              const frit_buffer_t *buffer) {
-  for (int s = dispatch->stage_count - 1; s > place; s--)
-    FRIT_EACH_READ(read, dispatch->stages[s])
-      if (read->buffer == buffer) return s;
-  return place;
-}
-
-bool frit_dispatch_tiles_alike(const frit_dispatch_t *dispatch, int first, int second) {
-  for (int g = 0; g < dispatch->rank; g++) {
-    frit_share_t a = dispatch->grid[g].shares[first], b = dispatch->grid[g].shares[second];
-    if (a.axis != b.axis || a.scale != b.scale) return false;
-  }
-  return true;
-}
-
 static void choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch) {
   (frit_plan_is_for_gpu(plan) ? frit_gpu_choose_tiles : frit_choose_tiles)(plan, dispatch);
 }

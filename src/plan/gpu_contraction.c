@@ -112,16 +112,6 @@ static void arrange(frit_planner_t *planner, frit_draft_t *draft, uint64_t rows,
   stage->lane_axis = stage->kept_rank - 1;
 }
 
-static frit_node_t *finish(frit_planner_t *planner, frit_draft_t *draft, frit_dtype_t dtype,
-                           int kept_rank, frit_block_t *block) {
-  frit_stage_t *stage = draft->stage;
-  frit_buffer_t *sums = frit_buffer_create(planner, block, dtype,
-                                           (frit_shape_t){stage->kept_rank, stage->domain.dims});
-  stage->outputs = FRIT_COPY(planner->job, frit_buffer_t *, &sums, 1);
-  frit_draft_finish(planner, draft, block);
-  return frit_draft_result(planner, draft, 0, kept_rank);
-}
-
 frit_node_t *frit_gpu_finish_attention(frit_planner_t *planner, frit_draft_t *draft, uint64_t rows,
                                        uint64_t columns, frit_dtype_t weights,
                                        frit_block_t *block) {
@@ -133,7 +123,7 @@ frit_node_t *frit_gpu_finish_attention(frit_planner_t *planner, frit_draft_t *dr
   for (stage->panel = MIN_SIDE;
        stage->panel < FRIT_MIN(MAX_SIDE, stage->domain.dims[stage->lane_axis]->high);)
     stage->panel *= 2;
-  return finish(planner, draft, FRIT_F32, draft->shape.rank - 2, block);
+  return frit_draft_finish_sums(planner, draft, FRIT_F32, draft->shape.rank - 2, block);
 }
 
 frit_node_t *frit_gpu_contraction(frit_planner_t *planner, frit_node_t *a, frit_node_t *b,
@@ -159,7 +149,7 @@ frit_node_t *frit_gpu_contraction(frit_planner_t *planner, frit_node_t *a, frit_
   }
   arrange(planner, &draft, rows, columns, last);
   choose_block(planner->plan, stage, block->is_resident ? 1 : planner->plan->processor->cores);
-  return finish(planner, &draft, a->dtype, kept_rank, block);
+  return frit_draft_finish_sums(planner, &draft, a->dtype, kept_rank, block);
 }
 
 // The map's position at which it reads an address, if it reads each of a buffer's once.

@@ -38,7 +38,7 @@ typedef enum frit_home {
   FRIT_HOME_RESULT,
   FRIT_HOME_CONSTANT,
   FRIT_HOME_CARRY,    // at a pointer that a loop provides
-  FRIT_HOME_NOWHERE,  // it has no elements that need memory
+  FRIT_HOME_NOWHERE,  // nothing reads it from memory, so it is not written
 } frit_home_t;
 
 // Dense and row-major, in the order of its producer's axes.
@@ -255,6 +255,8 @@ void frit_plan_print(const frit_plan_t *plan, frit_text_t *text);
 const char *frit_dispatch_describe(const frit_plan_t *plan, const frit_dispatch_t *dispatch);
 const char *frit_dispatch_workload(const frit_plan_t *plan, const frit_dispatch_t *dispatch);
 
+frit_index_t frit_grid_tiles(frit_graph_t *graph, const frit_grid_axis_t *axis);
+frit_index_t frit_dispatch_tiles(frit_graph_t *graph, const frit_dispatch_t *dispatch);
 // Whether nothing but the dispatch's own stages needs a buffer.
 bool frit_dispatch_contains(const frit_dispatch_t *dispatch, const frit_buffer_t *buffer);
 bool frit_dispatch_has_symbols(const frit_dispatch_t *dispatch);

@@ -107,6 +107,10 @@ frit_block_t *frit_stage_block(const frit_planner_t *planner, const frit_stage_t
 bool frit_may_hoist(const frit_planner_t *planner, const frit_stage_t *stage, double bytes);
 // Makes the outputs, and adds the stage to `block` or, if it reads from one, a block within.
 void frit_draft_finish(frit_planner_t *planner, frit_draft_t *draft, frit_block_t *block);
+// The same for a contraction, whose sums have a type of their own. Returns them as
+// frit_draft_result does.
+frit_node_t *frit_draft_finish_sums(frit_planner_t *planner, frit_draft_t *draft,
+                                    frit_dtype_t dtype, int rank, frit_block_t *block);
 // An output as a tensor of the draft's shape, less the axes from `rank` on.
 frit_node_t *frit_draft_result(frit_planner_t *planner, const frit_draft_t *draft, int output,
                                int rank);
@@ -207,10 +211,7 @@ void frit_order_fix(frit_planner_t *planner, frit_step_t *early, frit_step_t *la
 // Closes the gaps that removed steps have left.
 void frit_order_compact(frit_block_t *block);
 
-// fuse.c, tile.c, loops.c and memory.c
-void frit_fuse(frit_planner_t *planner);
-// Chooses the size of the tiles, and estimates the cycles.
-void frit_choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch);
+// dispatch.c
 // The position of a stage in a dispatch, or -1.
 int frit_dispatch_place(const frit_dispatch_t *dispatch, const frit_stage_t *stage);
 // The last stage after `place` that reads a buffer, or else `place`.
@@ -218,6 +219,11 @@ int frit_dispatch_last_reader(const frit_dispatch_t *dispatch, int place,
                               const frit_buffer_t *buffer);
 // Whether a tile has the same ranges in two stages.
 bool frit_dispatch_tiles_alike(const frit_dispatch_t *dispatch, int first, int second);
+
+// fuse.c, tile.c, loops.c and memory.c
+void frit_fuse(frit_planner_t *planner);
+// Chooses the size of the tiles, and estimates the cycles.
+void frit_choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch);
 void frit_join_loops(frit_planner_t *planner, frit_dispatch_t *dispatch);
 void frit_assign_memory(frit_planner_t *planner);
 

@@ -27,42 +27,13 @@ const char *frit_dispatch_workload(const frit_plan_t *plan, const frit_dispatch_
   frit_graph_t *graph = plan->graph;
   frit_text_t *text = &(frit_text_t){0};
   for (int g = 0; g < dispatch->rank; g++) {
-    frit_index_t tiles = frit_index_div_up(graph, dispatch->grid[g].units,
-                                           frit_index_constant(graph, dispatch->grid[g].tile));
+    frit_index_t tiles = frit_grid_tiles(graph, &dispatch->grid[g]);
     bool is_plain = !tiles->operand_count;
     PRINT("%s%s", g ? "x" : "", is_plain ? "" : "(");
     frit_index_print(graph->job, text, tiles);
     PRINT("%s", is_plain ? "" : ")");
   }
   return dispatch->rank ? text->bytes : "1";
-}
-
-static int64_t saturated(double count) { return (int64_t)FRIT_MIN(count, 1e18); }
-
-static double bytes_touched(const frit_buffer_t *buffer, double elements) {
-  if (buffer->home == FRIT_HOME_SCRATCH || buffer->home == FRIT_HOME_NOWHERE) return 0;
-  return FRIT_MIN(elements, frit_plan_size(buffer->shape)) * (double)frit_dtype_size(buffer->dtype);
-}
-
-void frit_dispatch_count_work(const frit_dispatch_t *dispatch, int64_t *out_flops,
-                              int64_t *out_bytes) {
-  double flops = 0, bytes = 0;
-  for (int s = 0; s < dispatch->stage_count; s++) {
-    const frit_stage_t *stage = dispatch->stages[s];
-    double points = frit_plan_size(stage->domain);
-    flops += points * (stage->kind == FRIT_STAGE_CONTRACT ? 2 : stage->operations);
-    for (int i = 0; i < stage->count; i++) bytes += bytes_touched(stage->outputs[i], points);
-    for (int i = 0; i < stage->reads.count; i++) {
-      const frit_read_t *read = &stage->reads.items[i];
-      int first = 0;
-      while (stage->reads.items[first].buffer != read->buffer) first++;
-      if (first == i)
-        bytes += bytes_touched(read->buffer, frit_plan_elements(stage->domain, read->node->varies));
-    }
-  }
-  bool is_known = !frit_dispatch_has_symbols(dispatch);
-  *out_flops = is_known ? saturated(flops) : -1;
-  *out_bytes = is_known ? saturated(bytes) : -1;
 }
 
 static void print_buffer(const frit_plan_t *plan, frit_text_t *text, frit_buffer_t *buffer) {

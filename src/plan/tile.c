@@ -332,13 +332,6 @@ static void order_grid(frit_dispatch_t *dispatch) {
   }
 }
 
-bool frit_dispatch_has_symbols(const frit_dispatch_t *dispatch) {
-  for (int s = 0; s < dispatch->stage_count; s++)
-    for (int axis = 0; axis < dispatch->stages[s]->domain.rank; axis++)
-      if (!frit_index_is_constant(dispatch->stages[s]->domain.dims[axis])) return true;
-  return false;
-}
-
 // Starts from one tile, and keeps halving along the axis that then costs least.
 void frit_choose_tiles(const frit_plan_t *plan, frit_dispatch_t *dispatch) {
   order_grid(dispatch);
