@@ -17,8 +17,9 @@ typedef struct frit_deal {
   frit_box_t box;
   uint64_t axes;
   int lanes, turned_axis;  // that of the square's other side, or -1
-  frit_value_t count;      // of items, including those that a last tile lacks
+  frit_value_t count;      // of items, including those that a last tile of constant size lacks
   int64_t known;           // the same, or 0 if it depends on a symbol
+  int64_t usual;           // in a whole tile, or 0 if even that does
   frit_value_t has_item;   // in a thread's loop over them, unless it always has
 } frit_deal_t;
 

@@ -18,7 +18,8 @@ frit_deal_t frit_deal(const frit_point_t *point, const frit_box_t *box, uint64_t
   const frit_stage_t *stage = point->stage;
   int turned = stage->transposed_axis;
   uint64_t apart = turned < 0 ? 0 : FRIT_AXIS(turned);
-  frit_deal_t deal = {*box, .lanes = 1, .turned_axis = -1, .count = INTEGER(1), .known = 1};
+  frit_deal_t deal = {*box,       .lanes = 1, .turned_axis = -1, .count = INTEGER(1),
+                      .known = 1, .usual = 1};
   deal.axes = frit_box_merge(point, &deal.box, axes & ~apart) | (axes & apart);
   if (stage->lane_axis >= 0 && axes & FRIT_AXIS(stage->lane_axis))
     for (deal.lanes = stage->lanes;
@@ -30,8 +31,11 @@ frit_deal_t frit_deal(const frit_point_t *point, const frit_box_t *box, uint64_t
   for (int axis = 0; axis < stage->domain.rank; axis++) {
     if (!(deal.axes & FRIT_AXIS(axis))) continue;
     int step = step_along(&deal, stage, axis);
-    deal.count = APPLY(MUL, deal.count, items_along(scope, deal.box.ranges[axis], step));
-    deal.known *= deal.box.ranges[axis].usual / step;
+    frit_range_t *range = &deal.box.ranges[axis];
+    deal.usual *= range->usual / step;
+    if (!range->last) range->usual = 0;  // a symbol may be far less than a tile
+    deal.count = APPLY(MUL, deal.count, items_along(scope, *range, step));
+    deal.known *= range->usual / step;
   }
   return deal;
 }

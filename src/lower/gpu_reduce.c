@@ -28,7 +28,7 @@ static team_t begin_results(const frit_point_t *origin, const frit_box_t *box) {
   team_t team = {frit_deal(origin, box, stage->parallel), frit_deal(origin, box, combined), 1, 1};
   // Neighbouring threads must read neighbouring elements.
   bool is_along = stage->lane_axis >= 0 && combined & FRIT_AXIS(stage->lane_axis);
-  int64_t results = team.results.known ? team.results.known : scope->threads;
+  int64_t results = team.results.usual ? team.results.usual : scope->threads;
   int most = stage->kind == FRIT_STAGE_SCAN ? (is_along ? FRIT_LOOP_WARP : 1)
              : frit_stage_reorders(stage)   ? scope->threads
                                             : 1;
