@@ -21,24 +21,17 @@ void pjrt_buffer_release(pjrt_buffer_t *buffer);
 pjrt_error_t *pjrt_buffer_pin(pjrt_buffer_t *buffer);
 void pjrt_buffer_unpin(pjrt_buffer_t *buffer);
 size_t pjrt_buffer_pin_count(pjrt_buffer_t *buffer);
+bool pjrt_buffer_is_deleted(pjrt_buffer_t *buffer);
 void pjrt_buffer_mark_deleted(pjrt_buffer_t *buffer);
 // If the caller has the only pin of `donor`, deletes it and gives its data to a buffer of the same
 // size that is yet to be filled.
 bool pjrt_buffer_take_over(pjrt_buffer_t *buffer, pjrt_buffer_t *donor);
+// PJRT's number for its element type.
+int pjrt_buffer_type(const pjrt_buffer_t *buffer);
 
 pjrt_error_t *pjrt_buffer_upload(pjrt_upload_t *request);
 pjrt_error_t *pjrt_buffer_download(pjrt_download_t *request);
 pjrt_error_t *pjrt_buffer_copy(pjrt_copy_t *request);
-pjrt_error_t *pjrt_buffer_destroy(pjrt_query_t *query);
-pjrt_error_t *pjrt_buffer_delete(pjrt_query_t *query);
-pjrt_error_t *pjrt_buffer_is_deleted(pjrt_query_t *query);
-pjrt_error_t *pjrt_buffer_is_on_cpu(pjrt_query_t *query);
-pjrt_error_t *pjrt_buffer_type(pjrt_query_t *query);
-pjrt_error_t *pjrt_buffer_dims(pjrt_query_t *query);
-pjrt_error_t *pjrt_buffer_size(pjrt_query_t *query);
-pjrt_error_t *pjrt_buffer_client(pjrt_query_t *query);
 pjrt_error_t *pjrt_buffer_data(pjrt_query_t *query);
-pjrt_error_t *pjrt_buffer_begin_view(pjrt_query_t *query);
-pjrt_error_t *pjrt_buffer_end_view(pjrt_query_t *query);
 
 #endif  // FRIT_PJRT_BUFFER_H

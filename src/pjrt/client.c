@@ -70,24 +70,6 @@ void pjrt_client_release(pjrt_client_t *client) {
   free(client);
 }
 
-pjrt_error_t *pjrt_client_destroy(pjrt_query_t *query) {
-  if (query->object) pjrt_client_release(query->object);
-  return NULL;
-}
-
-pjrt_error_t *pjrt_client_version(pjrt_query_t *query) {
-  const pjrt_client_t *client = query->object;
-  query->list = (pjrt_list_t){client->version, strlen(client->version)};
-  return NULL;
-}
-
-pjrt_error_t *pjrt_client_device_kind(pjrt_query_t *query) {
-  const pjrt_client_t *client = query->object;
-  const char *kind = client->gpu ? client->gpu->name : "frit";
-  query->list = (pjrt_list_t){kind, strlen(kind)};
-  return NULL;
-}
-
 pjrt_error_t *pjrt_client_lookup_device(pjrt_lookup_device_t *request) {
   if (request->id)
     return pjrt_error(PJRT_INVALID_ARGUMENT, "Frit has only device 0, not %d", request->id);

@@ -25,9 +25,6 @@ pjrt_client_t *pjrt_client_retain(pjrt_client_t *client);
 void pjrt_client_release(pjrt_client_t *client);
 
 pjrt_error_t *pjrt_client_create(pjrt_client_create_t *request);
-pjrt_error_t *pjrt_client_destroy(pjrt_query_t *query);
-pjrt_error_t *pjrt_client_version(pjrt_query_t *query);
-pjrt_error_t *pjrt_client_device_kind(pjrt_query_t *query);
 pjrt_error_t *pjrt_client_lookup_device(pjrt_lookup_device_t *request);
 
 #endif  // FRIT_PJRT_CLIENT_H

@@ -54,7 +54,7 @@ void pjrt_executable_warm(pjrt_executable_t *executable, int64_t nanoseconds) {
     atomic_store(&executable->current, &executable->native);
 }
 
-static void release(pjrt_executable_t *executable) {
+void pjrt_executable_release(pjrt_executable_t *executable) {
   if (atomic_fetch_sub(&executable->references, 1) > 1) return;
   unload(&executable->native);
   unload(&executable->first);
@@ -62,7 +62,7 @@ static void release(pjrt_executable_t *executable) {
   free(executable);
 }
 
-static pjrt_executable_t *retain(pjrt_executable_t *executable) {
+pjrt_executable_t *pjrt_executable_retain(pjrt_executable_t *executable) {
   atomic_fetch_add(&executable->references, 1);
   return executable;
 }
@@ -136,8 +136,8 @@ pjrt_error_t *pjrt_executable_compile(pjrt_compile_t *request) {
 // The serialised form is the module.
 pjrt_error_t *pjrt_executable_serialize(pjrt_serialize_t *request) {
   request->out_bytes = bytes_of(atomic_load(&request->executable->current));
-  request->out_owner = retain(request->executable);
-  request->out_release = release;
+  request->out_owner = pjrt_executable_retain(request->executable);
+  request->out_release = pjrt_executable_release;
   return NULL;
 }
 
@@ -154,27 +154,10 @@ pjrt_error_t *pjrt_executable_deserialize(pjrt_deserialize_t *request) {
   return pjrt_error_from(&failure);
 }
 
-// Queries.
-
-pjrt_error_t *pjrt_executable_share(pjrt_query_t *query) {
-  query->pointer = retain(query->object);
-  return NULL;
-}
-
-pjrt_error_t *pjrt_executable_destroy(pjrt_query_t *query) {
-  if (query->object) release(query->object);
-  return NULL;
-}
-
-pjrt_error_t *pjrt_executable_devices(pjrt_query_t *query) {
+pjrt_error_t *pjrt_executable_costs(pjrt_query_t *query) {
   const pjrt_executable_t *executable = query->object;
-  query->list = (pjrt_list_t){&executable->client->self, 1};
-  return NULL;
-}
-
-pjrt_error_t *pjrt_executable_result_count(pjrt_query_t *query) {
-  const pjrt_executable_t *executable = query->object;
-  query->size = executable->signature->result_count;
+  query->values.count = sizeof executable->costs / sizeof *executable->costs;
+  query->values.items = executable->costs;
   return NULL;
 }
 
@@ -183,13 +166,6 @@ pjrt_error_t *pjrt_executable_memory_kinds(pjrt_query_t *query) {
   query->strings.count = executable->signature->result_count;
   query->strings.items = executable->memory_kinds;
   query->strings.lengths = executable->memory_kind_lengths;
-  return NULL;
-}
-
-pjrt_error_t *pjrt_executable_costs(pjrt_query_t *query) {
-  const pjrt_executable_t *executable = query->object;
-  query->values.count = sizeof executable->costs / sizeof *executable->costs;
-  query->values.items = executable->costs;
   return NULL;
 }
 

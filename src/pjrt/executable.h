@@ -27,6 +27,8 @@ struct pjrt_executable {
   size_t *memory_kind_lengths;
 };
 
+pjrt_executable_t *pjrt_executable_retain(pjrt_executable_t *executable);
+void pjrt_executable_release(pjrt_executable_t *executable);
 // Counts time that a call spent on the VM. The call that finds the program hot compiles it.
 void pjrt_executable_warm(pjrt_executable_t *executable, int64_t nanoseconds);
 
@@ -34,12 +36,8 @@ pjrt_error_t *pjrt_executable_compile(pjrt_compile_t *request);
 pjrt_error_t *pjrt_executable_serialize(pjrt_serialize_t *request);
 pjrt_error_t *pjrt_executable_deserialize(pjrt_deserialize_t *request);
 pjrt_error_t *pjrt_executable_execute(pjrt_execute_t *request);
-pjrt_error_t *pjrt_executable_share(pjrt_query_t *query);
-pjrt_error_t *pjrt_executable_destroy(pjrt_query_t *query);
-pjrt_error_t *pjrt_executable_devices(pjrt_query_t *query);
-pjrt_error_t *pjrt_executable_result_count(pjrt_query_t *query);
-pjrt_error_t *pjrt_executable_memory_kinds(pjrt_query_t *query);
 pjrt_error_t *pjrt_executable_costs(pjrt_query_t *query);
+pjrt_error_t *pjrt_executable_memory_kinds(pjrt_query_t *query);
 pjrt_error_t *pjrt_executable_code_size(pjrt_query_t *query);
 
 #endif  // FRIT_PJRT_EXECUTABLE_H
