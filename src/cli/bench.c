@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cli/call.h"
 #include "cli/progress.h"
-#include "cli/results.h"
 #include "cli/text.h"
 #include "cli/trace.h"
 #include "cli/verbs.h"
@@ -106,9 +106,8 @@ static void print_profile(cli_command_t *command, const figures_t *figures) {
   for (const profile_row_t *row = figures->rows; row < figures->rows + figures->row_count; row++) {
     printf("%5d %10.4f %5.1f%% %7.0f %8s %7s  %-12s %6d  %s\n", row->number, row->ms,
            100 * row->ms / figures->profiled_ms, row->launches, rate_text(command, row->gflops),
-           rate_text(command, row->gigabytes),
-           cli_escape(command, row->dispatch->workload, CLI_FOR_TERMINAL), row->dispatch->line,
-           cli_escape(command, row->dispatch->description, CLI_FOR_TERMINAL));
+           rate_text(command, row->gigabytes), row->dispatch->workload, row->dispatch->line,
+           row->dispatch->description);
     rest_ms -= row->ms;
   }
   printf("%5s %10.4f %5.1f%%  between dispatches\n", "", rest_ms,
@@ -180,7 +179,7 @@ void cli_bench(cli_command_t *command, const cli_options_t *options) {
   cli_progress_show(command, "timing");
   figures_t figures = {.first_ms = time_calls(command, &timed, 1)};
   cli_call_fetch(command, &call, &timed);
-  cli_results_check(command, &call);
+  cli_call_check(command, &call);
   for (frit_phase_t phase = 0; phase < FRIT_PHASE_COUNT; phase++)
     figures.compile_ms += phase_ms(&call, phase);
   sample(command, &timed, &figures);
@@ -193,6 +192,6 @@ void cli_bench(cli_command_t *command, const cli_options_t *options) {
   } else {
     print_text(command, &call, &figures);
   }
-  cli_results_save(command, &call);
+  cli_call_save(command, &call);
   if (trace) cli_output_commit(command, trace);
 }

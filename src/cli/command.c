@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 // Tensors share buffers of at least this size, so that the smaller ones are on huge pages too.
 enum { ROOM_BYTES = 32 << 20, TENSOR_ALIGNMENT = 64 };
@@ -122,3 +123,11 @@ void cli_allocate_tensor(cli_command_t *command, frit_tensor_t *tensor) {
   command->room += needed;
   command->room_bytes -= needed;
 }
+
+int64_t cli_nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+double cli_milliseconds(void) { return (double)cli_nanoseconds() / 1e6; }

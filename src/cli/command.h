@@ -44,4 +44,8 @@ char *cli_format(cli_command_t *command, const char *format, ...) CLI_PRINTF(2, 
 // Gives a tensor data that is aligned, on huge pages, and not yet set.
 void cli_allocate_tensor(cli_command_t *command, frit_tensor_t *tensor);
 
+// By CLOCK_MONOTONIC, as the library's launches are.
+int64_t cli_nanoseconds(void);
+double cli_milliseconds(void);
+
 #endif  // FRIT_CLI_COMMAND_H

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/files.h"
+
 static const struct {
   const char *name, *operands, *help;
 } verbs[] = {
@@ -125,7 +127,7 @@ static void parse_target(cli_command_t *command, cli_options_t *options, flag_t 
                                       [FRIT_TARGET_CUDA] = "cuda"};
   const char *colon = strchrnul(text, ':');
   const char *name = cli_format(command, "%.*s", (int)(colon - text), text);
-  int target = 0;
+  int target = flag == FLAG_TARGET ? FRIT_TARGET_DEFAULT : FRIT_TARGET_CPU;
   while (!names[target] || strcmp(names[target], name) != 0)
     if (++target == CLI_COUNT_OF(names))
       cli_fail_usage(command, "--%s is cpu, vm, vulkan%s, not '%s'", flags[flag].name,
@@ -255,8 +257,7 @@ static void take_word(cli_command_t *command, cli_options_t *options, int code, 
 }
 
 static bool names_c_file(const cli_options_t *options) {
-  const char *dot = options->module_path ? strrchr(options->module_path, '.') : NULL;
-  return dot && strcmp(dot, ".c") == 0;
+  return options->module_path && cli_has_suffix(options->module_path, ".c");
 }
 
 static void refuse_conflicts(cli_command_t *command, const cli_options_t *options) {

@@ -1,24 +1,13 @@
 #include "cli/program.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "cli/devices.h"
-#include "cli/literal.h"
 #include "cli/progress.h"
 #include "cli/safetensors.h"
 
 static void release_module(void *module) { frit_module_release(module); }
 static void release_instance(void *instance) { frit_instance_release(instance); }
-static void release_context(void *context) { frit_context_release(context); }
-
-int64_t cli_nanoseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
-double cli_milliseconds(void) { return (double)cli_nanoseconds() / 1e6; }
 
 static void show_phase(void *command, frit_phase_t phase) {
   cli_progress_show(command, "compiling (%s)", frit_phase_name(phase));
@@ -100,8 +89,7 @@ static const char *chosen_processor(const frit_module_t *module,
   return has_code_for(module, wanted) ? wanted->processors : NULL;
 }
 
-static void load(cli_command_t *command, cli_call_t *call) {
-  cli_program_t *program = &call->program;
+frit_instance_t *cli_program_load(cli_command_t *command, cli_program_t *program) {
   const frit_module_t *module = cli_program_module(command, program);
   double start = cli_milliseconds();
   cli_progress_show(command, "loading");
@@ -111,74 +99,6 @@ static void load(cli_command_t *command, cli_call_t *call) {
   cli_require(command, program->source.name,
               frit_instance_create(program->device, module, &how, &instance, &command->error));
   cli_defer(command, release_instance, instance);
-  cli_require(
-      command, program->source.name,
-      frit_context_create(instance, program->compile.function, &call->context, &command->error));
-  cli_defer(command, release_context, call->context);
   program->load_ms += cli_milliseconds() - start;
-}
-
-cli_call_t cli_call_prepare(cli_command_t *command, const cli_options_t *options) {
-  cli_call_t call = {cli_program_read(command, options)};
-  call.program.compile.picks_entry = true;
-  load(command, &call);
-  const frit_signature_t *signature = call.signature = frit_context_signature(call.context);
-  int count = options->inputs.count;
-  call.inputs = CLI_NEW(command, frit_tensor_t, count);
-  call.results = CLI_NEW(command, frit_tensor_t, signature->result_count);
-  // With the wrong number of inputs none is read, since measuring will refuse them.
-  for (int i = 0; i < count && count == signature->input_count; i++)
-    call.inputs[i] =
-        cli_tensor_parse(command, options->inputs.items[i], &signature->inputs[i].type);
-  cli_require(command, call.program.source.name,
-              frit_context_measure(call.context, call.inputs, count, call.results,
-                                   signature->result_count, &command->error));
-  for (int i = 0; i < signature->result_count; i++) cli_allocate_tensor(command, &call.results[i]);
-  return call;
-}
-
-void cli_call_run(cli_command_t *command, const cli_call_t *call) {
-  cli_require(command, call->program.source.name,
-              frit_context_call(call->context, call->inputs, call->signature->input_count,
-                                call->results, call->signature->result_count, &command->error));
-}
-
-typedef struct resident {
-  frit_device_t *device;
-  int count;
-  frit_tensor_t *tensors;
-} resident_t;
-
-static void release_resident(void *object) {
-  const resident_t *resident = object;
-  for (int i = 0; i < resident->count; i++)
-    frit_device_free(resident->device, &resident->tensors[i]);
-}
-
-cli_call_t cli_call_on_device(cli_command_t *command, const cli_call_t *call) {
-  cli_call_t moved = *call;
-  if (!call->program.compile.device) return moved;
-  int inputs = call->signature->input_count, count = inputs + call->signature->result_count;
-  resident_t *resident = CLI_NEW(command, resident_t, 1);
-  *resident = (resident_t){call->program.device, 0, CLI_NEW(command, frit_tensor_t, count)};
-  cli_defer(command, release_resident, resident);
-  for (int i = 0; i < count; i++) {
-    frit_tensor_t *tensor = &resident->tensors[i];
-    *tensor = i < inputs ? call->inputs[i] : call->results[i - inputs];
-    cli_require(command, NULL, frit_device_allocate(resident->device, tensor, &command->error));
-    resident->count++;
-    if (i < inputs)
-      cli_require(command, NULL,
-                  frit_device_copy(resident->device, tensor, &call->inputs[i], &command->error));
-  }
-  moved.inputs = resident->tensors;
-  moved.results = resident->tensors + inputs;
-  return moved;
-}
-
-void cli_call_fetch(cli_command_t *command, const cli_call_t *call, const cli_call_t *on_device) {
-  for (int i = 0; call->results != on_device->results && i < call->signature->result_count; i++)
-    cli_require(command, NULL,
-                frit_device_copy(call->program.device, &call->results[i], &on_device->results[i],
-                                 &command->error));
+  return instance;
 }

@@ -1,4 +1,4 @@
-// The program that a command names, with its parameters, on the way to a module and to a call.
+// The program that a command names, with its parameters, on the way to a module and an instance.
 #ifndef FRIT_CLI_PROGRAM_H
 #define FRIT_CLI_PROGRAM_H
 
@@ -21,23 +21,7 @@ const frit_module_t *cli_program_compile(cli_command_t *command, cli_program_t *
 // Opens the program if it is a module that suits the options. Otherwise compiles it, through the
 // cache.
 const frit_module_t *cli_program_module(cli_command_t *command, cli_program_t *program);
-
-// A function that is ready to be called, with its tensors.
-typedef struct cli_call {
-  cli_program_t program;
-  frit_context_t *context;
-  const frit_signature_t *signature;
-  frit_tensor_t *inputs, *results;
-} cli_call_t;
-
-cli_call_t cli_call_prepare(cli_command_t *command, const cli_options_t *options);
-void cli_call_run(cli_command_t *command, const cli_call_t *call);
-// The same call with copies of its tensors in a GPU's memory, which `fetch` brings the results
-// from. On the CPU the two calls share their tensors.
-cli_call_t cli_call_on_device(cli_command_t *command, const cli_call_t *call);
-void cli_call_fetch(cli_command_t *command, const cli_call_t *call, const cli_call_t *on_device);
-
-int64_t cli_nanoseconds(void);
-double cli_milliseconds(void);
+// That module, ready on the device.
+frit_instance_t *cli_program_load(cli_command_t *command, cli_program_t *program);
 
 #endif  // FRIT_CLI_PROGRAM_H
