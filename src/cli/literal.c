@@ -137,15 +137,26 @@ static void parse_numbers(parser_t *parser, const char *at) {
     memcpy((char *)tensor->data + offset, tensor->data, size);
 }
 
-static void read_raw(parser_t *parser, const char *path) {
+// The name decides, since a text may have just the length that the raw bytes would.
+static void read_elements(parser_t *parser, const char *path) {
+  cli_command_t *command = parser->command;
   const frit_tensor_t *tensor = &parser->tensor;
-  cli_file_t *file = cli_file_read(parser->command, path);
-  if (file->length != tensor->bytes)
-    cli_fail(parser->command, file->name, "the file has %zu bytes, but %s takes %zu%s",
-             file->length, frit_tensor_type(tensor).text, tensor->bytes, cli_file_guess(file, ""));
-  memcpy(tensor->data, file->bytes, file->length);
+  cli_file_t *file = cli_file_read(command, path);
+  if (cli_has_suffix(path, ".csv") || cli_has_suffix(path, ".tsv") ||
+      cli_has_suffix(path, ".txt")) {
+    char *text = memcpy(CLI_NEW(command, char, file->length + 1), file->bytes, file->length);
+    if (strlen(text) < file->length)
+      cli_fail(command, file->name, "the file is not UTF-8 text%s", cli_file_guess(file, ""));
+    parse_numbers(parser, skip_start(text));
+  } else {
+    if (file->length != tensor->bytes)
+      cli_fail(command, file->name, "the file has %zu bytes, but %s takes %zu%s", file->length,
+               frit_tensor_type(tensor).text, tensor->bytes,
+               cli_file_guess(file, "; only a .csv, .tsv or .txt file is read as text"));
+    memcpy(tensor->data, file->bytes, file->length);
+    cli_numbers_from_file(tensor);
+  }
   cli_file_close(file);
-  cli_numbers_from_file(tensor);
 }
 
 frit_tensor_t cli_tensor_parse(cli_command_t *command, const char *text,
@@ -162,7 +173,7 @@ frit_tensor_t cli_tensor_parse(cli_command_t *command, const char *text,
   if (!*rest) {
     memset(parser.tensor.data, 0, parser.tensor.bytes);
   } else if (rest[1] == '@') {
-    read_raw(&parser, rest + 2);
+    read_elements(&parser, rest + 2);
   } else {
     parse_numbers(&parser, skip_start(rest + 1));
   }

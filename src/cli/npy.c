@@ -129,10 +129,9 @@ static size_t find_header(array_t *array, const cli_file_t *file) {
   uint32_t length = 0;
   size_t start = MAGIC_BYTES + 2;
   if (file->length < start + sizeof length || memcmp(file->bytes, magic, MAGIC_BYTES) != 0)
-    cli_fail(array->command, file->name, "not a .npy file%s",
-             cli_file_guess(file,
-                            "; raw bytes are given with their type, as in 2x3xf32=@FILE, and text "
-                            "as in \"2x3xf32=$(cat FILE)\""));
+    cli_fail(
+        array->command, file->name, "not a .npy file%s",
+        cli_file_guess(file, "; text or raw bytes are given with their type, as in 2x3xf32=@FILE"));
   int version = (unsigned char)file->bytes[MAGIC_BYTES];
   if (version < 1 || version > 3)
     cli_fail(array->command, file->name, "version %d of the .npy format is not known", version);

@@ -79,7 +79,8 @@ void cli_print_help(void) {
   printf(
       "  frit --version\n\n"
       "PROGRAM is MLIR or a module, and - is standard input.\n"
-      "TENSOR is @x.npy, 2x2xf32=@raw.bin, '2x2xi32=1 2 3 4', 2x2xf32=0.5 or 2x2xf32.\n\n"
+      "TENSOR is @x.npy, 2x2xf32=@raw.bin, 2x2xf32=@x.csv,\n"
+      "'2x2xi32=1 2 3 4', 2x2xf32=0.5 or 2x2xf32.\n\n"
       "For any program:\n  %-30s%s\n",
       "-O0", "no rewrites, fusion or hoisting");
   for (int i = 0, takers = ALL; i < CLI_COUNT_OF(flags); i++) {

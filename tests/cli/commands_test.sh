@@ -75,6 +75,13 @@ prints '^2xi32=-2 -5$' run scale.mlir --function=negate --input=2xi32=@b.bin
 prints '^2xf32=2.5 5' run scale.mlir --input=@a.npy --input=2xf32=1 --expected_output=@a.npy
 prints . run scale.mlir "${inputs[@]}" --expected_output=2xf32=2.6,5 --atol=0.2
 prints . run scale.mlir "${inputs[@]}" --expected_output=2xf32=2.6,5 --rtol=0.05
+# As many bytes as the raw numbers would take.
+printf '1.5,2.5\n' >x.csv
+prints '^2xf32=3 5' run scale.mlir --input=2xf32=@x.csv --input=2xf32=2
+printf '\xef\xbb\xbf1.5\r\n2.5' >x.txt
+prints '^2xf32=3 5' run scale.mlir --input=2xf32=@x.txt --input=2xf32=2
+printf '\xff\xfe1\0\t\0002\0' >x.tsv
+refuses 1 'it is UTF-16' run scale.mlir --input=2xf32=@x.tsv --input=2xf32=2
 
 # Modules.
 prints '^$' compile scale.mlir -o m.frit
@@ -180,6 +187,7 @@ refuses 1 '^absent/t.json: error: cannot write' \
 refuses 1 '^unsupported.mlir:3' compile unsupported.mlir --target=c -o model.c
 refuses 1 'at most 2|<= ?2' run scale.mlir --function=negate '--size=0.0<=2' --input=3xi32
 refuses 2 "not 'tpu'" run scale.mlir --device=tpu
+refuses 2 "not 'c'" compile scale.mlir --device=c -o model.c
 refuses 2 'only a GPU has a number' run scale.mlir --device=cpu:1
 refuses 2 'takes a whole number' run scale.mlir --device=vulkan:first
 refuses 2 'C is written by' run scale.mlir --target=c
