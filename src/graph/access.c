@@ -9,6 +9,14 @@ frit_shape_t frit_shape(frit_graph_t *graph, int rank, const frit_index_t *dims)
   return (frit_shape_t){rank, FRIT_COPY(graph->job, frit_index_t, dims, rank)};
 }
 
+frit_shape_t frit_shape_resize(frit_graph_t *graph, frit_shape_t shape, int axis,
+                               frit_index_t size) {
+  FRIT_ASSERT(graph->job, axis >= 0 && axis < shape.rank);
+  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, shape.dims, shape.rank);
+  dims[axis] = size;
+  return (frit_shape_t){shape.rank, dims};
+}
+
 bool frit_indices_equal(int count, const frit_index_t *a, const frit_index_t *b) {
   for (int i = 0; i < count; i++)
     if (a[i] != b[i]) return false;

@@ -7,8 +7,6 @@
 // Constants fold up to this many elements, so that folding costs little for each op.
 enum { FRIT_MAX_FOLDED = 256 };
 
-typedef FRIT_LIST(frit_node_t *) frit_node_list_t;
-
 // The one node like `model`, without any rewrite. Its arrays are copied, the DATA tensors of its
 // access and the captures of its combiner are added to its operands, and its region is deepened to
 // hold all that it uses.
@@ -18,11 +16,6 @@ void frit_nodes_sort(int count, frit_node_t **nodes);
 
 static inline bool frit_node_is_splat(const frit_node_t *node) {
   return node->kind == FRIT_NODE_CONSTANT && !node->elements;
-}
-
-// Whether it repeats a rank-0 node.
-static inline bool frit_node_is_repeated(const frit_node_t *node) {
-  return node->kind == FRIT_NODE_VIEW && !node->access.rank && !node->access.guard_count;
 }
 
 bool frit_indices_equal(int count, const frit_index_t *a, const frit_index_t *b);

@@ -81,12 +81,20 @@ frit_node_t **frit_graph_scan(frit_graph_t *graph, int count, frit_node_t *const
                count, initial);
 }
 
+static bool overwrites(const frit_region_t *combiner) {
+  for (int i = 0; i < combiner->result_count; i++)
+    if (combiner->results[i] != combiner->parameters.items[combiner->result_count + i])
+      return false;
+  return true;
+}
+
 frit_node_t **frit_graph_scatter(frit_graph_t *graph, int count, frit_node_t *const *initial,
                                  frit_node_t *const *updates, frit_access_t access,
                                  frit_region_t *combiner) {
   FRIT_ASSERT(graph->job, access.rank == initial[0]->shape.rank &&
                               frit_shape_equals(access.domain, updates[0]->shape));
   access = frit_access_normalize(graph, access);
+  if (combiner && overwrites(combiner)) combiner = NULL;
   frit_node_t **operands = concatenate(graph, count, initial, count, updates);
   bool is_refuted = access.guard_count && frit_index_is_constant(access.guards[0]);
   if (graph->simplifies && (is_refuted || frit_shape_count(access.domain) == 0)) return operands;
@@ -103,13 +111,11 @@ frit_node_t **frit_graph_scatter(frit_graph_t *graph, int count, frit_node_t *co
 
 frit_node_t **frit_graph_sort(frit_graph_t *graph, int count, frit_node_t *const *inputs,
                               frit_index_t limit, frit_region_t *comparator) {
-  int rank = inputs[0]->shape.rank;
-  FRIT_ASSERT(graph->job, rank > 0);
-  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, inputs[0]->shape.dims, rank);
-  if (limit) dims[rank - 1] = limit;
+  frit_shape_t shape = inputs[0]->shape;
+  if (limit) shape = frit_shape_resize(graph, shape, shape.rank - 1, limit);
   return build(graph,
                (frit_node_t){.kind = FRIT_NODE_SORT,
-                             .shape = {rank, dims},
+                             .shape = shape,
                              .operand_count = count,
                              .operands = concatenate(graph, count, inputs, 0, NULL),
                              .region_count = 1,

@@ -40,7 +40,9 @@ frit_index_t frit_node_as_index(frit_graph_t *graph, const frit_node_t *node) {
 
 frit_index_t frit_index_data(frit_graph_t *graph, frit_node_t *data) {
   FRIT_ASSERT(graph->job, !frit_dtype_is_float(data->dtype));
-  if (frit_node_is_repeated(data)) data = data->operands[0];
+  bool is_repeated =
+      data->kind == FRIT_NODE_VIEW && !data->access.rank && !data->access.guard_count;
+  if (is_repeated) data = data->operands[0];
   frit_index_t exact = frit_node_as_index(graph, data);
   if (exact) return exact;
   if (data->dtype == FRIT_U64) {  // saturates, so that a huge value does not turn negative

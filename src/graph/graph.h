@@ -13,6 +13,8 @@
 
 enum { FRIT_GRAPH_MAX_RANK = 48 };  // of a node; windows and contractions add to a program's ranks
 
+typedef FRIT_LIST(frit_node_t *) frit_nodes_t;
+
 typedef struct frit_shape {
   int rank;
   const frit_index_t *dims;  // over symbols alone
@@ -34,18 +36,18 @@ typedef struct frit_region {
   int id;     // dense
   int depth;  // 1 for a function's
   struct frit_region *parent;
-  FRIT_LIST(frit_node_t *) parameters;
+  frit_nodes_t parameters;
   int result_count;
   frit_node_t **results;
   // The nodes that run even if nothing uses them: effects, and the control flow around such.
-  FRIT_LIST(frit_node_t *) effects;
+  frit_nodes_t effects;
   bool repeats;       // it is a loop's condition or body
   frit_node_t *turn;  // its i64 parameter that counts the turns from 0, if anything has needed one
 
   // Set by frit_region_finish, for a region that could be a combiner or comparator.
-  const struct frit_region *form;     // the first region of the same structure; otherwise NULL
-  FRIT_LIST(frit_node_t *) maps;      // its own nodes, parameters aside, in order of id
-  FRIT_LIST(frit_node_t *) captures;  // the outer nodes that it uses
+  const struct frit_region *form;  // the first region of the same structure; otherwise NULL
+  frit_nodes_t maps;               // its own nodes, parameters aside, in order of id
+  frit_nodes_t captures;           // the outer nodes that it uses
 } frit_region_t;
 
 typedef enum frit_node_kind {
@@ -101,7 +103,7 @@ struct frit_graph {
   frit_job_t *job;
   bool simplifies;      // false at -O0: nodes are built as asked, though indices still simplify
   frit_region_t *root;  // the function's region, which has no parameters
-  FRIT_LIST(frit_node_t *) nodes;  // by id
+  frit_nodes_t nodes;   // by id
   int index_count, region_count;
   frit_table_t node_table, index_table;
 
@@ -117,6 +119,8 @@ frit_graph_t *frit_graph_create(frit_job_t *job, bool simplifies);
 // Shapes and accesses. Builders copy the arrays that they are given.
 
 frit_shape_t frit_shape(frit_graph_t *graph, int rank, const frit_index_t *dims);
+frit_shape_t frit_shape_resize(frit_graph_t *graph, frit_shape_t shape, int axis,
+                               frit_index_t size);
 bool frit_shape_equals(frit_shape_t a, frit_shape_t b);
 frit_index_t frit_shape_elements(frit_graph_t *graph, frit_shape_t shape);
 // The variable of each axis, in a new array.
@@ -165,7 +169,8 @@ frit_node_t *frit_graph_view(frit_graph_t *graph, frit_node_t *source, frit_acce
 frit_node_t *frit_graph_reshape(frit_graph_t *graph, frit_node_t *source, frit_shape_t shape);
 // Axis i of the result is axis order[i] of the source.
 frit_node_t *frit_graph_transpose(frit_graph_t *graph, frit_node_t *source, const int *order);
-// Axis i of the source becomes axis axes[i] of the result, and is repeated if its size is 1.
+// Axis i of the source becomes axis axes[i] of the result, or axis i if `axes` is NULL, and is
+// repeated if its size is 1.
 frit_node_t *frit_graph_broadcast(frit_graph_t *graph, frit_node_t *source, frit_shape_t shape,
                                   const int *axes);
 // The positions from `start` to below start + size along one axis.
@@ -190,7 +195,9 @@ void frit_region_finish(frit_graph_t *graph, frit_region_t *region, int count,
 frit_region_t *frit_region_combiner(frit_graph_t *graph, frit_op_t op, frit_dtype_t dtype);
 // Whether a combiner is one op that REORDERS, of its two parameters.
 bool frit_region_is_op(const frit_region_t *combiner, frit_op_t *out_op);
-// Whether a combiner is known to be associative and commutative: such an op, argmin or argmax.
+// Whether each of its results is such an op, of the two parameters that belong to that result.
+bool frit_region_is_separable(const frit_region_t *combiner);
+// Whether a combiner is known to be associative and commutative: separable, argmin or argmax.
 bool frit_region_reorders(const frit_region_t *combiner);
 // Builds the results of a combiner or comparator for tensors of one shape, element by element.
 void frit_region_apply(frit_graph_t *graph, const frit_region_t *region,
@@ -206,7 +213,8 @@ frit_node_t **frit_graph_reduce(frit_graph_t *graph, int count, frit_node_t *con
 frit_node_t **frit_graph_scan(frit_graph_t *graph, int count, frit_node_t *const *inputs,
                               frit_node_t *const *initial, int axis, bool backwards,
                               frit_region_t *combiner);
-// Updates whose guards fail are dropped. A NULL combiner, which gives no region, overwrites.
+// Updates whose guards fail are dropped. A combiner that overwrites may be NULL, and gives no
+// region.
 frit_node_t **frit_graph_scatter(frit_graph_t *graph, int count, frit_node_t *const *initial,
                                  frit_node_t *const *updates, frit_access_t access,
                                  frit_region_t *combiner);

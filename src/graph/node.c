@@ -15,8 +15,7 @@ frit_graph_t *frit_graph_create(frit_job_t *job, bool simplifies) {
 
 // Operands
 
-static void add_data(frit_graph_t *graph, frit_node_list_t *operands, frit_index_t a,
-                     uint64_t walk) {
+static void add_data(frit_graph_t *graph, frit_nodes_t *operands, frit_index_t a, uint64_t walk) {
   frit_index_note_t *note = frit_index_note(graph, a);
   if (!a->has_data || note->rewrite == walk) return;
   note->rewrite = walk;
@@ -29,7 +28,7 @@ static bool has_combiner(const frit_node_t *node) {
 }
 
 static void complete_operands(frit_graph_t *graph, frit_node_t *node) {
-  frit_node_list_t operands = {
+  frit_nodes_t operands = {
       FRIT_COPY(graph->job, frit_node_t *, node->operands, node->operand_count),
       node->operand_count, node->operand_count};
   uint64_t walk = ++graph->rewrites;

@@ -148,7 +148,7 @@ static void print_node(printer_t p, const frit_node_t *node) {
 typedef struct {
   frit_job_t *job;
   frit_table_t seen;
-  frit_node_list_t nodes;
+  frit_nodes_t nodes;
 } search_t;
 
 static void reach(search_t *search, int count, frit_node_t *const *nodes) {

@@ -112,20 +112,23 @@ frit_region_t *frit_region_combiner(frit_graph_t *graph, frit_op_t op, frit_dtyp
   return region;
 }
 
-// Whether result i is an op that REORDERS, of the accumulated and the new value of input i.
-static bool result_is_op(const frit_region_t *combiner, int i) {
-  const frit_node_t *result = combiner->results[i];
-  if (result->kind != FRIT_NODE_MAP || !(frit_op_info(result->op)->traits & FRIT_TRAIT_REORDERS))
-    return false;
-  const frit_node_t *a = combiner->parameters.items[i];
-  const frit_node_t *b = combiner->parameters.items[combiner->result_count + i];
-  frit_node_t *const *x = result->operands;
-  return (x[0] == a && x[1] == b) || (x[0] == b && x[1] == a);
+bool frit_region_is_separable(const frit_region_t *combiner) {
+  int count = combiner->result_count;
+  if (combiner->parameters.count != 2 * count) return false;
+  for (int i = 0; i < count; i++) {
+    const frit_node_t *result = combiner->results[i];
+    if (result->kind != FRIT_NODE_MAP || !(frit_op_info(result->op)->traits & FRIT_TRAIT_REORDERS))
+      return false;
+    const frit_node_t *a = combiner->parameters.items[i],
+                      *b = combiner->parameters.items[count + i];
+    frit_node_t *const *x = result->operands;
+    if (!(x[0] == a && x[1] == b) && !(x[0] == b && x[1] == a)) return false;
+  }
+  return true;
 }
 
 bool frit_region_is_op(const frit_region_t *combiner, frit_op_t *out_op) {
-  if (combiner->parameters.count != 2 || combiner->result_count != 1 || !result_is_op(combiner, 0))
-    return false;
+  if (combiner->result_count != 1 || !frit_region_is_separable(combiner)) return false;
   if (out_op) *out_op = combiner->results[0]->op;
   return true;
 }
@@ -183,9 +186,7 @@ static bool prefers(const frit_region_t *combiner, double best, double worse) {
 
 bool frit_region_reorders(const frit_region_t *combiner) {
   if (!combiner->form || combiner->parameters.count != 2 * combiner->result_count) return false;
-  bool all_ops = true;
-  for (int i = 0; i < combiner->result_count; i++) all_ops &= result_is_op(combiner, i);
-  return all_ops ||
+  return frit_region_is_separable(combiner) ||
          (only_chooses(combiner) && (prefers(combiner, 1, 0) || prefers(combiner, 0, 1)));
 }
 

@@ -172,23 +172,18 @@ frit_node_t *frit_graph_transpose(frit_graph_t *graph, frit_node_t *source, cons
 frit_node_t *frit_graph_broadcast(frit_graph_t *graph, frit_node_t *source, frit_shape_t shape,
                                   const int *axes) {
   frit_index_t *at = FRIT_NEW(graph->job, frit_index_t, source->shape.rank);
-  for (int i = 0; i < source->shape.rank; i++)
+  for (int i = 0; i < source->shape.rank; i++) {
+    int axis = axes ? axes[i] : i;
     at[i] = frit_index_equals(source->shape.dims[i], 1)
                 ? frit_index_constant(graph, 0)
-                : frit_index_variable(graph, axes[i], shape.dims[axes[i]]);
+                : frit_index_variable(graph, axis, shape.dims[axis]);
+  }
   return view_at(graph, source, shape, at);
-}
-
-static frit_shape_t resize(frit_graph_t *graph, frit_shape_t shape, int axis, frit_index_t size) {
-  FRIT_ASSERT(graph->job, axis >= 0 && axis < shape.rank);
-  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, shape.dims, shape.rank);
-  dims[axis] = size;
-  return (frit_shape_t){shape.rank, dims};
 }
 
 frit_node_t *frit_graph_slice(frit_graph_t *graph, frit_node_t *source, int axis,
                               frit_index_t start, frit_index_t size) {
-  frit_shape_t shape = resize(graph, source->shape, axis, size);
+  frit_shape_t shape = frit_shape_resize(graph, source->shape, axis, size);
   frit_index_t *at = frit_shape_variables(graph, shape);
   at[axis] = frit_index_add(graph, at[axis], start);
   return view_at(graph, source, shape, at);
@@ -216,7 +211,7 @@ frit_node_t *frit_graph_join(frit_graph_t *graph, int count, frit_node_t *const 
   }
   if (graph->simplifies && model.operand_count < 2)
     return model.operand_count ? model.operands[0] : pieces[0];
-  model.shape = resize(graph, pieces[0]->shape, axis, size);
+  model.shape = frit_shape_resize(graph, pieces[0]->shape, axis, size);
   frit_node_t *folded = graph->simplifies ? frit_node_fold(graph, &model) : NULL;
   return folded ? folded : frit_node_intern(graph, &model);
 }

@@ -32,6 +32,8 @@
 #define REAL(like, value) frit_arithmetic_real(graph, like, value)
 #define INTEGER(like, value) frit_arithmetic_integer(graph, like, value)
 #define SPLAT(dtype, shape, bits) frit_graph_splat(graph, dtype, shape, bits)
+// A node whose axes are the first of the shape, repeated along the others and those of size 1.
+#define REPEAT(a, shape) frit_graph_broadcast(graph, a, shape, NULL)
 
 #define SIZE(value) frit_index_constant(graph, value)
 #define INDEX_ADD(a, b) frit_index_add(graph, a, b)
@@ -45,6 +47,8 @@
 #define INDEX_AFFINE(a, factor, offset) frit_index_affine(graph, a, factor, offset)
 #define INDEX_CLAMP(a, low, high) INDEX_MIN(INDEX_MAX(a, low), high)
 #define LAST(size) INDEX_AFFINE(size, 1, -1)
+// The nearest position to `at` from which `span` elements lie within `size`; 0 if there is none.
+#define INDEX_WITHIN(at, span, size) INDEX_MAX(INDEX_MIN(at, INDEX_SUB(size, span)), SIZE(0))
 #define RANK_0 ((frit_shape_t){0})
 #define VECTOR(size) frit_shape(graph, 1, (frit_index_t[]){size})
 

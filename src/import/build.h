@@ -43,12 +43,8 @@ frit_value_t frit_value_overwrite(frit_graph_t *graph, const frit_place_t *place
 
 // The span of `size` elements that are `spacing` apart.
 frit_index_t frit_build_span(frit_graph_t *graph, frit_index_t size, frit_index_t spacing);
-frit_node_t *frit_build_repeat(frit_graph_t *graph, frit_node_t *scalar, frit_shape_t shape);
 frit_node_t *frit_build_iota(frit_graph_t *graph, frit_dtype_t dtype, frit_shape_t shape, int axis);
-// The node's axes are the first of the shape, and it is repeated along the others.
-frit_node_t *frit_build_extend(frit_graph_t *graph, frit_node_t *node, frit_shape_t shape);
-// Repeats the axes of size 1, in a shape of the same rank.
-frit_value_t frit_value_stretch(frit_graph_t *graph, frit_value_t value, frit_shape_t shape);
+frit_value_t frit_value_repeat(frit_graph_t *graph, frit_value_t value, frit_shape_t shape);
 frit_value_t frit_value_reverse(frit_graph_t *graph, frit_value_t value, uint64_t axis_mask);
 // Takes `size` positions along an axis from the pieces in turn. Each has an axis of 1 after it.
 frit_node_t *frit_build_interleave(frit_graph_t *graph, int count, frit_node_t *const *pieces,

@@ -231,8 +231,7 @@ frit_index_t frit_repeat_begin(frit_step_t *step, frit_repeat_t *loop, int count
   loop->body = enter_loop(step->importer);
   frit_node_t *counter = loop->body->turn = parameter_like(step, loop->from);
   for (int i = 0; i < count; i++) frit_repeat_carry(step, loop, &variables[i]);
-  frit_index_t last = LAST(loop->count);
-  return INDEX_MAX(INDEX_MIN(frit_index_data(graph, counter), last), SIZE(0));
+  return INDEX_WITHIN(frit_index_data(graph, counter), SIZE(1), loop->count);
 }
 
 void frit_repeat_end(frit_step_t *step, const frit_repeat_t *loop) {
@@ -363,8 +362,8 @@ static frit_node_t **select_branch(frit_step_t *step, frit_node_t *selector) {
     frit_step_conform_nodes(step, nodes, chosen);
     frit_node_t *is_taken = EQ(selector, INTEGER(selector, branch));
     for (int i = 0; i < nodes.count; i++)
-      chosen.items[i] = SELECT(frit_build_repeat(graph, is_taken, nodes.items[i]->shape),
-                               nodes.items[i], chosen.items[i]);
+      chosen.items[i] =
+          SELECT(REPEAT(is_taken, nodes.items[i]->shape), nodes.items[i], chosen.items[i]);
   }
   return chosen.items;
 }

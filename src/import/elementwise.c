@@ -129,7 +129,7 @@ static frit_node_t *split_bits(frit_step_t *step, frit_node_t *node, int bits) {
   node = reinterpret(graph, node, unsigned_dtype(step, wide));
   frit_domain_t domain = frit_domain_of(graph, node->shape);
   frit_index_t piece = frit_domain_add(graph, &domain, SIZE(wide / bits));
-  node = frit_build_extend(graph, node, frit_domain_shape(graph, &domain));
+  node = REPEAT(node, frit_domain_shape(graph, &domain));
   frit_node_t *shift =
       frit_graph_index(graph, node->dtype, node->shape, INDEX_AFFINE(piece, bits, 0));
   node = AND(BINARY(SHR_LOGICAL, node, shift), INTEGER(node, (INT64_C(1) << bits) - 1));

@@ -64,7 +64,7 @@ int frit_import_argument_count(frit_job_t *job, const frit_mlir_op_t *program, c
   for (int i = 0; i < body->op_count; i++) {
     const frit_mlir_op_t *function = body->ops[i];
     if (!function_name(function) || strcmp(function_name(function), name) != 0) continue;
-    const frit_mlir_type_t *type = frit_import_function_type(job, function);
+    const frit_mlir_type_t *type = frit_mlir_function_type(job, function);
     int count = 0;
     for (int position = 0; position < type->input_count; position++)
       if (!global_constant(function, position)) count += tensor_count(type->members[position]);
@@ -235,7 +235,7 @@ static void import_pass(void *context) {
     if (importer->has_learnt && entry->pass < MAX_PASSES - 2) return;
   }
   frit_import_globals(step, importer->module);
-  const frit_mlir_type_t *type = frit_import_function_type(step->job, function);
+  const frit_mlir_type_t *type = frit_mlir_function_type(step->job, function);
   int count = type->member_count - type->input_count;
   frit_value_t *results = frit_step_call(step, function, body->argument_count, arguments, count);
   for (int i = 0; !importer->options->checks && i < count; i++)

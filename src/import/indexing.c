@@ -219,13 +219,6 @@ void frit_import_gather(frit_step_t *step) {
   step->results[0].node = frit_place_view(graph, &place, &domain, node, NULL);
 }
 
-static bool overwrites(const frit_region_t *combiner) {
-  for (int i = 0; i < combiner->result_count; i++)
-    if (combiner->results[i] != combiner->parameters.items[combiner->result_count + i])
-      return false;
-  return true;
-}
-
 void frit_import_scatter(frit_step_t *step) {
   static const char *const names[] = {
       "scatter_dimension_numbers", "update_window_dims",           "inserted_window_dims",
@@ -267,8 +260,8 @@ void frit_import_scatter(frit_step_t *step) {
   frit_region_t *combiner = frit_build_combiner(step, 0, count, inputs, updates);
   frit_nodes_t initial = frit_values_nodes(step->job, count, inputs);
   frit_nodes_t added = frit_values_nodes(step->job, count, updates);
-  frit_node_t **results = frit_graph_scatter(graph, initial.count, initial.items, added.items,
-                                             access, overwrites(combiner) ? NULL : combiner);
+  frit_node_t **results =
+      frit_graph_scatter(graph, initial.count, initial.items, added.items, access, combiner);
   step->results = frit_values_rebuild(step->job, count, inputs, results);
 }
 

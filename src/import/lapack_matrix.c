@@ -21,8 +21,8 @@ static frit_shape_t shape_of(frit_group_t *group, frit_index_t height, frit_inde
 static frit_index_t lanes_of(frit_matrix_t a) { return a.node->shape.dims[LANE_AXIS]; }
 
 frit_matrix_t frit_group_fill_lanes(frit_group_t *group, frit_matrix_t a) {
-  return frit_value_stretch(group->graph, a,
-                            shape_of(group, HEIGHT(a), WIDTH(a), COUNT(group->lanes)));
+  return frit_value_repeat(group->graph, a,
+                           shape_of(group, HEIGHT(a), WIDTH(a), COUNT(group->lanes)));
 }
 
 static void match_shapes(frit_group_t *group, int count, frit_matrix_t *const *operands) {
@@ -32,7 +32,7 @@ static void match_shapes(frit_group_t *group, int count, frit_matrix_t *const *o
       if (frit_index_equals(dims[axis], 1)) dims[axis] = operands[i]->node->shape.dims[axis];
   for (int i = 0; i < count; i++)
     *operands[i] =
-        frit_value_stretch(group->graph, *operands[i], frit_shape(group->graph, RANK, dims));
+        frit_value_repeat(group->graph, *operands[i], frit_shape(group->graph, RANK, dims));
 }
 
 frit_matrix_t frit_group_number(frit_group_t *group, double value) {
@@ -154,8 +154,8 @@ frit_matrix_t frit_group_diagonal(frit_group_t *group, frit_matrix_t a) {
 }
 
 frit_index_t frit_group_clamp(frit_group_t *group, frit_node_t *data, frit_index_t count) {
-  frit_index_t index = SMALLER(frit_index_data(group->graph, data), AFFINE(count, 1, -1));
-  return frit_index_max(group->graph, index, COUNT(0));
+  frit_graph_t *graph = group->graph;
+  return INDEX_WITHIN(frit_index_data(graph, data), SIZE(1), count);
 }
 
 frit_matrix_t frit_group_gather(frit_group_t *group, frit_matrix_t a, int axis,
@@ -168,7 +168,7 @@ frit_matrix_t frit_group_gather(frit_group_t *group, frit_matrix_t a, int axis,
   frit_index_t size = a.node->shape.dims[axis];
   frit_place_spaced(
       group->graph, &place, axis,
-      frit_group_clamp(group, frit_value_stretch(group->graph, positions, shape).node, size), size,
+      frit_group_clamp(group, frit_value_repeat(group->graph, positions, shape).node, size), size,
       COUNT(1));
   return frit_value_view(group->graph, &place, &domain, a);
 }
@@ -234,7 +234,7 @@ frit_index_t frit_group_begin(frit_group_t *group, frit_repeat_t *loop,
 frit_index_t frit_group_end(frit_group_t *group, const frit_repeat_t *loop) {
   for (int i = 0; i < loop->carries.count; i++) {
     frit_matrix_t *value = loop->carries.items[i].variable, before = loop->carries.items[i].before;
-    *value = frit_value_stretch(group->graph, *value, before.node->shape);
+    *value = frit_value_repeat(group->graph, *value, before.node->shape);
     if (before.imaginary) value->imaginary = frit_value_imaginary(group->graph, *value);
   }
   if (loop->body) frit_repeat_end(group->step, loop);

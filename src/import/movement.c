@@ -76,9 +76,7 @@ void frit_import_set_dimension_size(frit_step_t *step) {
   int axis = frit_step_axis(step, "dimension", node->shape.rank);
   frit_index_t size = *frit_step_sizes(step, step->operands[1].node, 1);
   frit_step_nonnegative(step, size, "size");
-  frit_domain_t domain = {0};
-  for (int i = 0; i < node->shape.rank; i++)
-    frit_domain_add(graph, &domain, i == axis ? size : node->shape.dims[i]);
+  frit_domain_t domain = frit_domain_of(graph, frit_shape_resize(graph, node->shape, axis, size));
   frit_place_t place = frit_place_of(&domain);
   frit_place_spaced(graph, &place, axis, place.at[axis], node->shape.dims[axis], SIZE(1));
   step->results[0].node = frit_place_view(graph, &place, &domain, node, NULL);
@@ -111,18 +109,11 @@ void frit_import_transpose(frit_step_t *step) {
 
 frit_node_t *frit_build_broadcast(frit_step_t *step, frit_node_t *node, frit_shape_t shape,
                                   const int *axes) {
-  frit_graph_t *graph = step->graph;
-  frit_domain_t domain = frit_domain_of(graph, shape);
-  frit_place_t place = {0};
-  for (int axis = 0; axis < node->shape.rank; axis++) {
-    frit_index_t size = node->shape.dims[axis];
-    bool repeats = frit_index_equals(size, 1);
-    if (!repeats)
-      frit_step_require_equal(step, size, shape.dims[axes[axis]],
+  for (int axis = 0; axis < node->shape.rank; axis++)
+    if (!frit_index_equals(node->shape.dims[axis], 1))
+      frit_step_require_equal(step, node->shape.dims[axis], shape.dims[axes[axis]],
                               "a dimension of size {0} cannot be broadcast to {1}");
-    place.at[axis] = repeats ? SIZE(0) : domain.variables[axes[axis]];
-  }
-  return frit_place_view(graph, &place, &domain, node, NULL);
+  return frit_graph_broadcast(step->graph, node, shape, axes);
 }
 
 void frit_import_broadcast_in_dim(frit_step_t *step) {

@@ -68,27 +68,14 @@ frit_index_t frit_build_span(frit_graph_t *graph, frit_index_t size, frit_index_
   return INDEX_MAX(INDEX_AFFINE(last, 1, 1), SIZE(0));
 }
 
-frit_node_t *frit_build_repeat(frit_graph_t *graph, frit_node_t *scalar, frit_shape_t shape) {
-  return frit_graph_broadcast(graph, scalar, shape, NULL);
-}
-
 frit_node_t *frit_build_iota(frit_graph_t *graph, frit_dtype_t dtype, frit_shape_t shape,
                              int axis) {
   return frit_graph_index(graph, dtype, shape, frit_index_variable(graph, axis, shape.dims[axis]));
 }
 
-frit_node_t *frit_build_extend(frit_graph_t *graph, frit_node_t *node, frit_shape_t shape) {
-  frit_access_t access = {shape, node->shape.rank, frit_shape_variables(graph, shape)};
-  return frit_graph_view(graph, node, access, NULL);
-}
-
-frit_value_t frit_value_stretch(frit_graph_t *graph, frit_value_t value, frit_shape_t shape) {
-  if (frit_shape_equals(value.node->shape, shape)) return value;
-  frit_domain_t domain = frit_domain_of(graph, shape);
-  frit_place_t place = frit_place_of(&domain);
-  for (int axis = 0; axis < shape.rank; axis++)
-    if (frit_index_equals(value.node->shape.dims[axis], 1)) place.at[axis] = SIZE(0);
-  return frit_value_view(graph, &place, &domain, value);
+frit_value_t frit_value_repeat(frit_graph_t *graph, frit_value_t value, frit_shape_t shape) {
+  frit_node_t *real = REPEAT(value.node, shape);
+  return (frit_value_t){real, value.imaginary ? REPEAT(value.imaginary, shape) : NULL};
 }
 
 frit_value_t frit_value_reverse(frit_graph_t *graph, frit_value_t value, uint64_t axis_mask) {

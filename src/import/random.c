@@ -58,8 +58,8 @@ typedef struct {
 } generator_t;
 
 static generator_t advance(frit_graph_t *graph, generator_t generator, frit_node_t *count) {
-  frit_node_t *low = ADD(frit_build_repeat(graph, generator.low, count->shape), count);
-  frit_node_t *high = frit_build_repeat(graph, generator.high, count->shape);
+  frit_node_t *low = ADD(REPEAT(generator.low, count->shape), count);
+  frit_node_t *high = REPEAT(generator.high, count->shape);
   return (generator_t){generator.is_philox, generator.key, low,
                        generator.is_philox ? ADD(high, CONVERT(LT(low, count), FRIT_U64)) : high};
 }
@@ -70,7 +70,7 @@ static void generate(frit_graph_t *graph, generator_t *generator, frit_shape_t s
   frit_index_t position = frit_shape_flatten(graph, shape, frit_shape_variables(graph, shape));
   generator_t each = advance(graph, *generator, frit_graph_index(graph, FRIT_U64, shape, position));
   frit_node_t *key[2];
-  split(graph, frit_build_repeat(graph, generator->key, shape), key);
+  split(graph, REPEAT(generator->key, shape), key);
   split(graph, each.low, out_pieces);
   if (each.is_philox) {
     split(graph, each.high, out_pieces + 2);
@@ -128,7 +128,7 @@ static frit_node_t *read_item(frit_graph_t *graph, frit_node_t *state, int item)
 static frit_node_t *write_item(frit_graph_t *graph, frit_dtype_t dtype, frit_node_t *wide,
                                int item) {
   frit_node_t *halves[2];
-  wide = frit_build_repeat(graph, wide, VECTOR(SIZE(1)));
+  wide = REPEAT(wide, VECTOR(SIZE(1)));
   if (frit_dtype_bits(dtype) == 64) return CONVERT(wide, dtype);
   split(graph, wide, halves);
   return CONVERT(
@@ -204,8 +204,8 @@ void frit_import_random(frit_step_t *step) {
   generator_t generator = {true, INTEGER(zero, step->importer->step_count), zero,
                            occasion(step->importer)};
   frit_dtype_t wide = frit_dtype_is_float(dtype) ? frit_build_sum_dtype(dtype) : FRIT_U64;
-  a = frit_build_repeat(graph, CONVERT(a, wide), shape);
-  b = frit_build_repeat(graph, CONVERT(b, wide), shape);
+  a = REPEAT(CONVERT(a, wide), shape);
+  b = REPEAT(CONVERT(b, wide), shape);
   frit_node_t *result;
   int digits = wide == FRIT_F64 ? 52 : 23;
   if (wide == FRIT_U64) {

@@ -38,7 +38,7 @@ static frit_node_t **fold_together(frit_graph_t *graph, frit_fold_t fold) {
   shape = frit_shape(graph, shape.rank - fold.axis_count, shape.dims);
   frit_node_t **arguments = FRIT_NEW(graph->job, frit_node_t *, 2 * fold.count);
   for (int i = 0; i < fold.count; i++) {
-    arguments[i] = frit_build_repeat(graph, fold.initial[i], shape);
+    arguments[i] = REPEAT(fold.initial[i], shape);
     arguments[fold.count + i] = fold.inputs[i];
   }
   if (fold.axis_count)
@@ -49,21 +49,8 @@ static frit_node_t **fold_together(frit_graph_t *graph, frit_fold_t fold) {
   return results;
 }
 
-// Whether each result is one op, which reorders, of its own two parameters.
-static bool is_separable(const frit_region_t *combiner) {
-  for (int i = 0; i < combiner->result_count; i++) {
-    const frit_node_t *result = combiner->results[i], *a = combiner->parameters.items[i];
-    const frit_node_t *b = combiner->parameters.items[combiner->result_count + i];
-    if (result->kind != FRIT_NODE_MAP || !(frit_op_info(result->op)->traits & FRIT_TRAIT_REORDERS))
-      return false;
-    bool is_swapped = result->operands[0] == b;
-    if (result->operands[is_swapped] != a || result->operands[!is_swapped] != b) return false;
-  }
-  return true;
-}
-
 frit_node_t **frit_build_fold(frit_graph_t *graph, frit_fold_t fold) {
-  if (!is_separable(fold.combiner)) return fold_together(graph, fold);
+  if (!frit_region_is_separable(fold.combiner)) return fold_together(graph, fold);
   frit_node_t **results = FRIT_NEW(graph->job, frit_node_t *, fold.count);
   for (int i = 0; i < fold.count; i++) {
     frit_op_t op = fold.combiner->results[i]->op;

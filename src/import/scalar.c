@@ -25,21 +25,6 @@ static body_t find_body(frit_step_t *step, int region, int argument_count) {
   return body;
 }
 
-static void check_maps(frit_step_t *step, const frit_region_t *region, frit_nodes_t results) {
-  frit_nodes_t pending = {0};
-  frit_table_t seen = {0};
-  for (int i = 0; i < results.count; i++) FRIT_PUSH(step->job, pending, results.items[i]);
-  while (pending.count) {
-    frit_node_t *node = pending.items[--pending.count];
-    void **place = frit_table_place(step->job, &seen, &node->id, sizeof node->id);
-    if (*place || node->region != region || node->kind == FRIT_NODE_PARAMETER) continue;
-    *place = node;
-    FRIT_SUPPORT(step, node->kind == FRIT_NODE_MAP && !node->shape.rank,
-                 "its body may apply only elementwise ops and branches to its arguments");
-    for (int i = 0; i < node->operand_count; i++) FRIT_PUSH(step->job, pending, node->operands[i]);
-  }
-}
-
 // Imports a body whose parameters are in place, and finishes its region.
 static frit_value_t *run_body(frit_step_t *step, body_t body, frit_region_t *region,
                               frit_value_t *arguments, int result_count) {
@@ -58,9 +43,9 @@ static frit_value_t *run_body(frit_step_t *step, body_t body, frit_region_t *reg
                 "its body must return tensors of rank 0");
     results[i] = frit_build_dequantize(step, results[i]);
   }
-  frit_nodes_t nodes = frit_values_nodes(step->job, result_count, results);
-  check_maps(step, region, nodes);
-  frit_build_leave(importer, nodes);
+  frit_build_leave(importer, frit_values_nodes(step->job, result_count, results));
+  FRIT_SUPPORT(step, region->form,
+               "its body may apply only elementwise ops and branches to its arguments");
   importer->is_scalar = was_scalar;
   return results;
 }

@@ -61,15 +61,6 @@ const frit_mlir_op_t *frit_step_callee(const frit_step_t *step, const frit_mlir_
   return frit_table_find(&step->importer->functions, name->text, strlen(name->text));
 }
 
-const frit_mlir_type_t *frit_import_function_type(frit_job_t *job, const frit_mlir_op_t *function) {
-  const frit_mlir_attribute_t *type = frit_mlir_find(&function->attributes, "function_type");
-  if (!type || type->kind != FRIT_MLIR_TYPE || type->type->kind != FRIT_MLIR_FUNCTION) {
-    job->place = function->location;
-    frit_fail(job, FRIT_INVALID, "%s: the attribute function_type is missing", function->name);
-  }
-  return type->type;
-}
-
 static frit_value_t stand_in(frit_step_t *step, const frit_mlir_type_t *type) {
   frit_graph_t *graph = step->graph;
   frit_value_t value = {.type = type};
@@ -339,7 +330,7 @@ frit_value_t *frit_step_call(frit_step_t *step, const frit_mlir_op_t *function, 
   for (const frit_frame_t *frame = step->frame; frame; frame = frame->caller)
     FRIT_SUPPORT(step, frame->function != function, "the function @%s is recursive",
                  frit_mlir_find(&function->attributes, "sym_name")->text);
-  const frit_mlir_type_t *type = frit_import_function_type(step->job, function);
+  const frit_mlir_type_t *type = frit_mlir_function_type(step->job, function);
   int declared = type->member_count - type->input_count;
   FRIT_EXPECT(step, declared == result_count, "expected %d results, but the function has %d",
               result_count, declared);
@@ -347,11 +338,6 @@ frit_value_t *frit_step_call(frit_step_t *step, const frit_mlir_op_t *function, 
                         FRIT_NEW(step->job, frit_value_t, function->value_count),
                         frit_step_place(step).origin};
   frit_step_t end = run_region(step, &frame, &function->regions[0], count, arguments);
-  FRIT_EXPECT(&end, end.count == declared, "returns %d values, but the function has %d results",
-              end.count, declared);
-  for (int i = 0; i < declared; i++)
-    end.operands[i] = frit_step_declare(&end, end.operands[i], type->members[type->input_count + i],
-                                        "the function's result");
   step->job->place = frit_step_place(step);
   return end.operands;
 }

@@ -15,8 +15,6 @@ typedef struct frit_value {
   const frit_mlir_type_t *type;  // as declared; set once the op that made the value is checked
 } frit_value_t;
 
-typedef FRIT_LIST(frit_node_t *) frit_nodes_t;
-
 // What is known of a symbol, given that the requirements hold.
 typedef struct frit_symbol_fact {
   int64_t low;
@@ -97,14 +95,13 @@ frit_value_t *frit_step_run(frit_step_t *step, const frit_mlir_region_t *region,
 // Imports a block that may end with a branch, and returns the step of its terminator.
 frit_step_t frit_step_run_block(frit_step_t *step, const frit_mlir_region_t *block,
                                 const frit_value_t *arguments);
-// As frit_step_run for a function, whose results are checked against its type.
+// The same as frit_step_run for a function.
 frit_value_t *frit_step_call(frit_step_t *step, const frit_mlir_op_t *function, int count,
                              const frit_value_t *arguments, int result_count);
 // The function that a symbol names.
 const frit_mlir_op_t *frit_step_function(const frit_step_t *step, const char *name);
 // The function that a call or a composite names, or NULL.
 const frit_mlir_op_t *frit_step_callee(const frit_step_t *step, const frit_mlir_op_t *op);
-const frit_mlir_type_t *frit_import_function_type(frit_job_t *job, const frit_mlir_op_t *function);
 // The type declared for a result, which must be a tensor or a scalar.
 const frit_mlir_type_t *frit_step_type(const frit_step_t *step, int result);
 // The element type declared for a result; for a quantised one, the type that it expresses.

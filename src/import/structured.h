@@ -43,9 +43,6 @@ frit_import_op_t frit_import_arith, frit_import_arith_cast, frit_import_arith_co
 
 // structured_tensor.c
 
-// The nearest position to `at` from which `span` elements lie within `size`.
-frit_index_t frit_index_within(frit_graph_t *graph, frit_index_t at, frit_index_t span,
-                               frit_index_t size);
 frit_import_op_t frit_import_empty, frit_import_generate, frit_import_from_elements,
     frit_import_dim, frit_import_extract, frit_import_tensor_slice, frit_import_tensor_pad,
     frit_import_regroup, frit_import_recast, frit_import_pack;

@@ -193,8 +193,7 @@ static void assign(flow_t *flow, const frit_mlir_value_t *name, frit_value_t val
   frit_node_t **carry = flow->current.items + find_slot(flow, name)->first;
   for (int i = 0; i < nodes.count; i++, carry++) {
     frit_node_t *node = frit_step_conform(step, nodes.items[i], (*carry)->shape);
-    *carry =
-        is_taken ? SELECT(frit_build_repeat(graph, is_taken, node->shape), node, *carry) : node;
+    *carry = is_taken ? SELECT(REPEAT(is_taken, node->shape), node, *carry) : node;
   }
 }
 

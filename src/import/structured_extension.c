@@ -52,7 +52,7 @@ static frit_place_t place_slices(frit_step_t *step, frit_value_t slices, frit_va
     frit_index_t size = shape.dims[axes.items[axis]];
     frit_index_t at = frit_index_data(graph, frit_place_view(graph, &row, &domain, indices, NULL));
     // Either way it is first brought near the range, where arithmetic cannot wrap.
-    at = clamps ? frit_index_within(graph, at, SIZE(1), size) : INDEX_CLAMP(at, SIZE(-1), size);
+    at = clamps ? INDEX_WITHIN(at, SIZE(1), size) : INDEX_CLAMP(at, SIZE(-1), size);
     frit_place_spaced(graph, &place, axes.items[axis], at, size, SIZE(1));
   }
   if (step->count < 4) return place;
@@ -87,12 +87,10 @@ void frit_import_ext_scatter(frit_step_t *step) {
   frit_value_t next = run_pair(step, update, old, frit_value_dtype(whole));
   int count = whole.imaginary ? 2 : 1;
   frit_region_finish(graph, combiner, count, (frit_node_t *[]){next.node, next.imaginary});
-  bool overwrites = next.node == update.node && next.imaginary == update.imaginary;
-  frit_node_t **nodes =
-      frit_graph_scatter(graph, count, (frit_node_t *[]){whole.node, whole.imaginary},
-                         (frit_node_t *[]){updates.node, updates.imaginary},
-                         frit_place_access(graph, &place, &domain, whole.node->shape.rank),
-                         overwrites ? NULL : combiner);
+  frit_node_t **nodes = frit_graph_scatter(
+      graph, count, (frit_node_t *[]){whole.node, whole.imaginary},
+      (frit_node_t *[]){updates.node, updates.imaginary},
+      frit_place_access(graph, &place, &domain, whole.node->shape.rank), combiner);
   step->results = frit_values_rebuild(step->job, 1, &whole, nodes);
 }
 
@@ -156,8 +154,7 @@ void frit_import_ext_scan(frit_step_t *step) {
     frit_node_t *first = frit_step_conform(step, step->operands[2].node,
                                            frit_build_pick(graph, x, axis, SIZE(0))->shape);
     frit_step_same_dtype(step, x->dtype, first->dtype);
-    first =
-        frit_graph_reshape(graph, first, frit_graph_slice(graph, x, axis, SIZE(0), SIZE(1))->shape);
+    first = frit_graph_reshape(graph, first, frit_shape_resize(graph, shape, axis, SIZE(1)));
     x = frit_graph_join(
         graph, 2, (frit_node_t *[]){first, frit_graph_slice(graph, x, axis, SIZE(0), last)}, axis);
   }

@@ -150,7 +150,7 @@ void frit_import_softmax(frit_step_t *step) {
   frit_dtype_t dtype = x->dtype;
   x = frit_build_move_axis(graph, CONVERT(x, frit_build_sum_dtype(dtype)), axis, last);
   frit_node_t *most = frit_build_reduce(graph, FRIT_OP_MAX, x, 1);
-  x = UNARY(EXP, SUB(x, frit_build_extend(graph, most, x->shape)));
-  x = DIV(x, frit_build_extend(graph, frit_build_sum(graph, x, 1), x->shape));
+  x = UNARY(EXP, SUB(x, REPEAT(most, x->shape)));
+  x = DIV(x, REPEAT(frit_build_sum(graph, x, 1), x->shape));
   step->results[0].node = frit_build_move_axis(graph, CONVERT(x, dtype), last, axis);
 }

@@ -4,11 +4,6 @@
 
 #include "import/structured.h"
 
-frit_index_t frit_index_within(frit_graph_t *graph, frit_index_t at, frit_index_t span,
-                               frit_index_t size) {
-  return INDEX_MAX(INDEX_MIN(at, INDEX_SUB(size, span)), SIZE(0));
-}
-
 static frit_index_t size_operand(frit_step_t *step, int operand) {
   frit_step_index(step, operand);
   return *frit_step_sizes(step, step->operands[operand].node, 1);
@@ -118,8 +113,7 @@ void frit_import_extract(frit_step_t *step) {
   expect_operands(step, first + shape.rank);
   frit_place_t place = {0};
   for (int axis = 0; axis < shape.rank; axis++) {
-    place.at[axis] =
-        frit_index_within(graph, frit_step_index(step, first + axis), SIZE(1), shape.dims[axis]);
+    place.at[axis] = INDEX_WITHIN(frit_step_index(step, first + axis), SIZE(1), shape.dims[axis]);
     place.guards[place.guard_count++] = LAST(shape.dims[axis]);
   }
   frit_domain_t domain =
@@ -134,7 +128,7 @@ static frit_index_t checked_offset(frit_step_t *step, frit_index_t offset, frit_
   static const char message[] = "the slice needs {0} elements along an axis that has {1}";
   frit_step_require_at_most(step, span, size, message);
   if (offset->has_data || step->importer->region != graph->root)
-    return frit_index_within(graph, offset, span, size);
+    return INDEX_WITHIN(offset, span, size);
   frit_step_nonnegative(step, offset, "offset");
   frit_step_require_at_most(step, INDEX_ADD(offset, span), size, message);
   return offset;

@@ -108,7 +108,7 @@ static void import_scatter(frit_step_t *step) {
   frit_domain_t domain = frit_domain_of(graph, shape);
   frit_place_t place = frit_place_of(&domain);
   indices = frit_step_conform(step, indices, (frit_shape_t){2, dims});
-  frit_index_t row = frit_index_data(graph, frit_build_extend(graph, indices, shape));
+  frit_index_t row = frit_index_data(graph, REPEAT(indices, shape));
   frit_place_spaced(graph, &place, 1, row, x->shape.dims[1], SIZE(1));
   step->results[0] = frit_value_overwrite(graph, &place, &domain, step->operands[0],
                                           frit_step_conform_value(step, step->operands[2], shape));

@@ -25,7 +25,7 @@ static frit_node_t *zero_point(frit_step_t *step, int operand, frit_dtype_t dtyp
       step,
       !is_known || dtype == FRIT_I8 || dtype == FRIT_U8 || (dtype == FRIT_U16 && bits == 32768),
       "the zero point of %s must be 0", frit_dtype_name(dtype));
-  return frit_dtype_is_float(dtype) ? NULL : frit_build_repeat(graph, zero, shape);
+  return frit_dtype_is_float(dtype) ? NULL : REPEAT(zero, shape);
 }
 
 frit_node_t *frit_tosa_center(frit_step_t *step, frit_node_t *node, int zero, frit_dtype_t wide) {
@@ -171,7 +171,7 @@ void frit_tosa_multiply(frit_step_t *step) {
   FRIT_EXPECT(step, !is_known || bits <= (dtype == FRIT_I32 ? 63 : 0),
               "the shift must be from 0 to 63 for i32, and otherwise 0");
   if (dtype == FRIT_I32 && (!is_known || bits)) {
-    shift = frit_build_repeat(graph, shift, x[0]->shape);
+    shift = REPEAT(shift, x[0]->shape);
     step->results[0].node = CONVERT(frit_tosa_scale(graph, x[0], x[1], shift, false), dtype);
     return;
   }

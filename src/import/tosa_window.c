@@ -133,7 +133,7 @@ static frit_node_t *fold(frit_graph_t *graph, frit_op_t op, frit_node_t *terms, 
 static frit_node_t *fold_numbers(frit_step_t *step, frit_op_t op, frit_node_t *x, int axis_count) {
   frit_graph_t *graph = step->graph;
   if (!frit_tosa_ignores_nan(step)) return fold(graph, op, x, axis_count);
-  frit_node_t *neutral = frit_build_repeat(graph, identity(graph, op, x->dtype), x->shape);
+  frit_node_t *neutral = REPEAT(identity(graph, op, x->dtype), x->shape);
   frit_node_t *result = fold(graph, op, SELECT(EQ(x, x), x, neutral), axis_count);
   return SELECT(fold(graph, FRIT_OP_OR, EQ(x, x), axis_count), result, REAL(result, NAN));
 }
@@ -186,10 +186,9 @@ void frit_tosa_reduce(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   frit_node_t *x = step->operands[0].node;
   int rank = x->shape.rank, axis = frit_step_axis(step, "axis", rank);
-  frit_index_t *dims = FRIT_COPY(step->job, frit_index_t, x->shape.dims, rank);
-  dims[axis] = SIZE(1);
+  frit_shape_t shape = frit_shape_resize(graph, x->shape, axis, SIZE(1));
   x = fold_numbers(step, step->variant, frit_build_move_axis(graph, x, axis, rank - 1), 1);
-  step->results[0].node = frit_graph_reshape(graph, x, frit_shape(graph, rank, dims));
+  step->results[0].node = frit_graph_reshape(graph, x, shape);
 }
 
 // The first position that holds the maximum, which may be a NaN.
@@ -198,7 +197,7 @@ void frit_tosa_argmax(frit_step_t *step) {
   frit_node_t *x = step->operands[0].node;
   int last = x->shape.rank - 1;
   x = frit_build_move_axis(graph, x, frit_step_axis(step, "axis", last + 1), last);
-  frit_node_t *best = frit_build_extend(graph, fold_numbers(step, FRIT_OP_MAX, x, 1), x->shape);
+  frit_node_t *best = REPEAT(fold_numbers(step, FRIT_OP_MAX, x, 1), x->shape);
   frit_dtype_t dtype = frit_step_type(step, 0)->dtype == FRIT_I64 ? FRIT_I64 : FRIT_I32;
   frit_node_t *positions = frit_build_iota(graph, dtype, x->shape, last);
   frit_node_t *is_best = OR(EQ(x, best), AND(NE(x, x), NE(best, best)));

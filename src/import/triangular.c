@@ -99,7 +99,7 @@ static frit_value_t substitute(frit_step_t *step, frit_value_t a, frit_value_t b
   if (!is_unit)
     row = frit_build_binary(
         graph, FRIT_OP_DIV, row,
-        frit_value_stretch(graph, block_of(graph, a, i, i, one, one), row.node->shape));
+        frit_value_repeat(graph, block_of(graph, a, i, i, one, one), row.node->shape));
   x = update(graph, x, row, i, zero);
   frit_repeat_end(step, &loop);
   return x;
@@ -155,7 +155,7 @@ static frit_value_t factor_columns(frit_step_t *step, frit_value_t a) {
       graph, FRIT_OP_SUB, block_of(graph, a, zero, j, size, one), product(graph, l, row));
   frit_node_t *pivot = block_of(graph, column, j, zero, one, one).node;
   pivot = SELECT(LT(REAL(pivot, 0), pivot), SQRT(pivot), REAL(pivot, NAN));
-  pivot = frit_value_stretch(graph, (frit_value_t){pivot}, column.node->shape).node;
+  pivot = frit_value_repeat(graph, (frit_value_t){pivot}, column.node->shape).node;
   frit_shape_t shape = pivot->shape;
   frit_node_t *rows = frit_build_iota(graph, FRIT_I32, shape, shape.rank - 2);
   frit_node_t *own = frit_graph_index(graph, FRIT_I32, shape, j), *none = REAL(pivot, 0);
@@ -225,7 +225,7 @@ void frit_import_cholesky(frit_step_t *step) {
   if (!frit_index_equals(height(l), 0)) {
     frit_index_t last = LAST(height(l));
     frit_node_t *corner =
-        frit_value_stretch(graph, block_of(graph, l, last, last, SIZE(1), SIZE(1)), l.node->shape)
+        frit_value_repeat(graph, block_of(graph, l, last, last, SIZE(1), SIZE(1)), l.node->shape)
             .node;
     l.node = SELECT(EQ(corner, corner), l.node, corner);
     if (l.imaginary) l.imaginary = SELECT(EQ(corner, corner), l.imaginary, corner);

@@ -33,8 +33,7 @@ frit_node_t *frit_value_pack(frit_graph_t *graph, frit_value_t value) {
   frit_domain_t domain = frit_domain_of(graph, value.node->shape);
   frit_domain_add(graph, &domain, SIZE(1));
   frit_node_t *parts[] = {value.node, value.imaginary};
-  for (int i = 0; i < 2; i++)
-    parts[i] = frit_build_extend(graph, parts[i], frit_domain_shape(graph, &domain));
+  for (int i = 0; i < 2; i++) parts[i] = REPEAT(parts[i], frit_domain_shape(graph, &domain));
   return frit_graph_join(graph, 2, parts, domain.rank - 1);
 }
 
@@ -143,7 +142,7 @@ frit_node_t *frit_step_conform(frit_step_t *step, frit_node_t *node, frit_shape_
   for (int axis = 0; axis < shape.rank; axis++)
     frit_step_require_equal(step, shape.dims[axis], node->shape.dims[axis],
                             "dimensions of sizes {0} and {1} must match");
-  return frit_build_extend(step->graph, node, shape);
+  return frit_graph_broadcast(step->graph, node, shape, NULL);
 }
 
 frit_value_t frit_step_conform_value(frit_step_t *step, frit_value_t value, frit_shape_t shape) {
@@ -159,7 +158,7 @@ void frit_step_conform_nodes(frit_step_t *step, frit_nodes_t nodes, frit_nodes_t
 
 frit_node_t *frit_step_spread(frit_step_t *step, frit_node_t *node, frit_shape_t shape) {
   return node->shape.rank ? frit_step_conform(step, node, shape)
-                          : frit_build_repeat(step->graph, node, shape);
+                          : frit_graph_broadcast(step->graph, node, shape, NULL);
 }
 
 frit_node_t *frit_step_single(frit_step_t *step, frit_node_t *node) {

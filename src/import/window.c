@@ -210,7 +210,7 @@ void frit_import_select_and_scatter(frit_step_t *step) {
   place_covers(graph, windows, chosen->shape, &domain, &cover);
   chosen = frit_place_view(graph, &cover, &domain, chosen,
                            SPLAT(chosen->dtype, RANK_0, frit_scalar_from_int(chosen->dtype, -1)));
-  frit_node_t *is_chosen = EQ(chosen, frit_build_extend(graph, labels, chosen->shape));
+  frit_node_t *is_chosen = EQ(chosen, REPEAT(labels, chosen->shape));
   frit_nodes_t terms = frit_values_nodes(step->job, 1, source);
   frit_nodes_t initial = frit_values_nodes(step->job, 1, start);
   for (int i = 0; i < terms.count; i++)

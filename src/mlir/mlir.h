@@ -127,6 +127,8 @@ const frit_mlir_op_t *frit_mlir_read(frit_job_t *job, const char *bytes, size_t 
 // The item of a dictionary with this name, or NULL.
 const frit_mlir_attribute_t *frit_mlir_find(const frit_mlir_attribute_t *dictionary,
                                             const char *name);
+// Of a function of the module, whose arguments and return have been checked against it.
+const frit_mlir_type_t *frit_mlir_function_type(frit_job_t *job, const frit_mlir_op_t *function);
 bool frit_mlir_type_equals(const frit_mlir_type_t *a, const frit_mlir_type_t *b);
 // As MLIR writes it.
 const char *frit_mlir_type_text(frit_job_t *job, const frit_mlir_type_t *type);

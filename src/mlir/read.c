@@ -18,10 +18,14 @@ static const char *name_of(frit_job_t *job, const frit_mlir_op_t *function) {
   return find_kind(job, function, "sym_name", FRIT_MLIR_STRING)->text;
 }
 
+const frit_mlir_type_t *frit_mlir_function_type(frit_job_t *job, const frit_mlir_op_t *function) {
+  return find_kind(job, function, "function_type", FRIT_MLIR_TYPE)->type;
+}
+
 // Checks values against a function's inputs or results.
 static void check_ports(frit_job_t *job, const frit_mlir_op_t *op, const frit_mlir_op_t *function,
                         bool are_results, frit_mlir_value_t *const *values, int count) {
-  const frit_mlir_type_t *type = find_kind(job, function, "function_type", FRIT_MLIR_TYPE)->type;
+  const frit_mlir_type_t *type = frit_mlir_function_type(job, function);
   const char *noun = are_results ? "result" : "argument";
   int first = are_results ? type->input_count : 0;
   int expected = are_results ? type->member_count - first : type->input_count;
@@ -184,7 +188,7 @@ static void finish_module(frit_job_t *job, frit_mlir_op_t *module) {
     if (op->operand_count || op->result_count)
       frit_fail(job, FRIT_INVALID, "func.func: a function has no operands or results of its own");
     const char *name = name_of(job, op);
-    find_kind(job, op, "function_type", FRIT_MLIR_TYPE);
+    frit_mlir_function_type(job, op);
     void **place = frit_table_place(job, &functions, name, strlen(name));
     if (*place) frit_fail(job, FRIT_INVALID, "@%s is already defined", name);
     *place = op;
