@@ -30,6 +30,11 @@ frit_place_t frit_place_of(const frit_domain_t *domain);
 // gaps and both sides.
 void frit_place_spaced(frit_graph_t *graph, frit_place_t *place, int axis, frit_index_t position,
                        frit_index_t size, frit_index_t spacing);
+// Adds an axis to the domain, which is the tensor's next one, spaced and with padding on both
+// sides.
+void frit_place_padded(frit_step_t *step, frit_place_t *place, frit_domain_t *domain,
+                       frit_index_t size, frit_index_t spacing, frit_index_t low,
+                       frit_index_t high);
 frit_access_t frit_place_access(frit_graph_t *graph, const frit_place_t *place,
                                 const frit_domain_t *domain, int rank);
 // A NULL fill is zero.
@@ -46,9 +51,11 @@ frit_index_t frit_build_span(frit_graph_t *graph, frit_index_t size, frit_index_
 frit_node_t *frit_build_iota(frit_graph_t *graph, frit_dtype_t dtype, frit_shape_t shape, int axis);
 frit_value_t frit_value_repeat(frit_graph_t *graph, frit_value_t value, frit_shape_t shape);
 frit_value_t frit_value_reverse(frit_graph_t *graph, frit_value_t value, uint64_t axis_mask);
-// Takes `size` positions along an axis from the pieces in turn. Each has an axis of 1 after it.
-frit_node_t *frit_build_interleave(frit_graph_t *graph, int count, frit_node_t *const *pieces,
-                                   int axis, frit_index_t size);
+// Joins pieces along a new axis. It overwrites the array.
+frit_node_t *frit_build_stack(frit_graph_t *graph, int count, frit_node_t **pieces, int axis);
+// Takes `size` positions along an axis, in turn from the pieces that are stacked along the next.
+frit_node_t *frit_build_interleave(frit_graph_t *graph, frit_node_t *stack, int axis,
+                                   frit_index_t size);
 // The elements at one position of an axis, without that axis.
 frit_node_t *frit_build_pick(frit_graph_t *graph, frit_node_t *node, int axis,
                              frit_index_t position);
@@ -117,6 +124,9 @@ frit_node_t *frit_build_reshape(frit_step_t *step, frit_node_t *node, frit_shape
 // As frit_graph_broadcast, once the sizes are required to fit.
 frit_node_t *frit_build_broadcast(frit_step_t *step, frit_node_t *node, frit_shape_t shape,
                                   const int *axes);
+// Gives the first operands one shape. Their axes are matched from the last, or by the attribute
+// broadcast_dimensions, and those of size 1 are repeated.
+void frit_step_broadcast(frit_step_t *step, int count);
 
 // reduction.c
 
@@ -163,6 +173,12 @@ frit_value_t frit_matrix_cholesky(frit_step_t *step, frit_value_t a);
 // Replaces one axis of the first operand by the axes that the second has after its batch.
 frit_node_t *frit_build_index_select(frit_step_t *step, int selected, int batch_rank);
 
+// sort.c
+
+// Sorts nodes of one shape along an axis, in place, and keeps `limit` positions.
+void frit_build_sort(frit_step_t *step, frit_nodes_t nodes, int axis, frit_index_t limit,
+                     frit_region_t *comparator);
+
 // fft.c
 
 enum { FRIT_FFT, FRIT_IFFT, FRIT_RFFT, FRIT_IRFFT };
@@ -182,6 +198,8 @@ frit_region_t *frit_build_comparator(frit_step_t *step, int region, int count,
 frit_region_t *frit_build_scalar_function(frit_step_t *step);
 // An unfinished region with two rank-0 parameters like each node, all the first ones first.
 frit_region_t *frit_build_open_combiner(frit_step_t *step, frit_nodes_t like);
+// The same, with the two side by side.
+frit_region_t *frit_build_open_comparator(frit_step_t *step, frit_nodes_t like);
 
 // contraction.c
 

@@ -160,21 +160,6 @@ static taps_t taps_of_phase(frit_graph_t *graph, taps_t all, int64_t phase, int6
                   INDEX_AFFINE(all.step, gap, 0)};
 }
 
-// Takes `size` positions along an axis from the pieces in turn.
-static frit_node_t *interleave(frit_graph_t *graph, int count, frit_node_t **pieces, int axis,
-                               frit_index_t size) {
-  frit_shape_t shape = pieces[0]->shape;
-  frit_domain_t stacked = {0};
-  frit_place_t piece = {0};
-  for (int i = 0; i < shape.rank; i++) {
-    piece.at[i] = frit_domain_add(graph, &stacked, shape.dims[i]);
-    if (i == axis) frit_domain_add(graph, &stacked, SIZE(1));
-  }
-  for (int i = 0; i < count; i++)
-    pieces[i] = frit_place_view(graph, &piece, &stacked, pieces[i], NULL);
-  return frit_build_interleave(graph, count, pieces, axis, size);
-}
-
 // Splits the spatial axes from the `i`th on, into at most `limit` phases in all.
 static frit_value_t convolve_in_phases(const convolution_t *c, int i, int64_t limit) {
   frit_graph_t *graph = c->step->graph;
@@ -191,9 +176,11 @@ static frit_value_t convolve_in_phases(const convolution_t *c, int i, int64_t li
   }
   c->taps[i] = all;
   int axis = c->output.spatial.items[i];
-  return (frit_value_t){
-      interleave(graph, count, real, axis, all.positions),
-      imaginary[0] ? interleave(graph, count, imaginary, axis, all.positions) : NULL};
+  frit_node_t **parts[] = {real, imaginary}, *whole[2] = {0};
+  for (int k = 0; k < 2 && parts[k][0]; k++)
+    whole[k] = frit_build_interleave(graph, frit_build_stack(graph, count, parts[k], axis + 1),
+                                     axis, all.positions);
+  return (frit_value_t){whole[0], whole[1]};
 }
 
 void frit_import_convolution(frit_step_t *step) {

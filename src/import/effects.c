@@ -4,7 +4,6 @@
 typedef struct {
   FRIT_LIST(frit_port_t) ports;
   bool has_token;
-  int leaf_count;  // of the results so far, tokens included
 } gathered_t;
 
 static void add_value(frit_step_t *step, gathered_t *gathered, frit_value_t value) {
@@ -21,37 +20,22 @@ static frit_shape_t result_shape(frit_step_t *step, const frit_mlir_type_t *type
   FRIT_SUPPORT(step, operand < step->op->operand_count && step->operands[operand].node,
                "a result of type %s needs its shape in indices_of_shape_operands",
                frit_mlir_type_text(step->job, type));
-  frit_shape_t shape = frit_import_shape(
-      step->graph, type, frit_step_sizes(step, step->operands[operand].node, type->rank));
-  for (int axis = 0; axis < shape.rank; axis++)
-    frit_step_require_at_most(step, frit_index_constant(step->graph, 0), shape.dims[axis],
-                              "a dimension has the negative size {1}");
-  return shape;
+  frit_shape_t given = frit_step_dynamic_shape(step, step->operands[operand].node, type);
+  return frit_import_shape(step->graph, type, given.dims);
 }
 
-static void add_result(frit_step_t *step, gathered_t *gathered, const frit_mlir_type_t *type) {
+// Zeros, which the call's own results later replace.
+static frit_value_t result_like(frit_step_t *step, const frit_mlir_type_t *type, int *leaf_count) {
+  frit_value_t value = {.type = type};
   if (type->kind == FRIT_MLIR_TUPLE) {
-    for (int i = 0; i < type->member_count; i++) add_result(step, gathered, type->members[i]);
-    return;
+    value.members = FRIT_NEW(step->job, frit_value_t, type->member_count);
+    for (int i = 0; i < type->member_count; i++)
+      value.members[i] = result_like(step, type->members[i], leaf_count);
+    return value;
   }
-  int leaf = gathered->leaf_count++;
-  gathered->has_token |= type->kind == FRIT_MLIR_TOKEN;
-  if (type->kind != FRIT_MLIR_TENSOR) return;
-  frit_shape_t shape = result_shape(step, type, leaf);
-  add_value(step, gathered, frit_value_zeros(step->graph, type->dtype, shape));
-}
-
-static frit_value_t take_result(frit_step_t *step, const frit_mlir_type_t *type,
-                                const frit_port_t **next) {
-  if (type->kind == FRIT_MLIR_TENSOR) {
-    const frit_port_t *port = (*next)++;
-    return frit_value_unpack(step->graph, port->node, port->node->dtype != port->dtype);
-  }
-  if (type->kind != FRIT_MLIR_TUPLE) return (frit_value_t){0};
-  frit_value_t *members = FRIT_NEW(step->job, frit_value_t, type->member_count);
-  for (int i = 0; i < type->member_count; i++)
-    members[i] = take_result(step, type->members[i], next);
-  return (frit_value_t){.members = members, .type = type};
+  int leaf = (*leaf_count)++;
+  if (type->kind != FRIT_MLIR_TENSOR) return value;
+  return frit_value_zeros(step->graph, type->dtype, result_shape(step, type, leaf));
 }
 
 void frit_step_effect(frit_step_t *step, frit_effect_t effect, bool is_kept) {
@@ -68,17 +52,23 @@ static void import_host_call(frit_step_t *step) {
   bool has_config = config && config->kind == FRIT_MLIR_STRING;
   gathered_t gathered = {0};
   for (int i = 0; i < step->count; i++) add_value(step, &gathered, step->operands[i]);
-  int input_count = gathered.ports.count;
-  for (int i = 0; i < step->op->result_count; i++)
-    add_result(step, &gathered, step->op->results[i]->type);
+  int input_count = gathered.ports.count, count = step->op->result_count;
+  for (int i = 0, leaf_count = 0; i < count; i++) {
+    step->results[i] = result_like(step, step->op->results[i]->type, &leaf_count);
+    add_value(step, &gathered, step->results[i]);
+  }
   frit_step_effect(
       step,
       (frit_effect_t){step->name, has_config ? config->text : "", has_config ? config->length : 0,
                       input_count, gathered.ports.count, gathered.ports.items},
       gathered.has_token || frit_step_integer_or(step, "has_side_effect", 0));
-  const frit_port_t *next = gathered.ports.count ? gathered.ports.items + input_count : NULL;
-  for (int i = 0; i < step->op->result_count; i++)
-    step->results[i] = take_result(step, step->op->results[i]->type, &next);
+  frit_nodes_t nodes = {0};
+  for (int i = input_count; i < gathered.ports.count; i++) {
+    frit_port_t port = gathered.ports.items[i];
+    frit_value_t value = frit_value_unpack(step->graph, port.node, port.dtype);
+    frit_values_flatten(step->job, 1, &value, &nodes);
+  }
+  step->results = frit_values_rebuild(step->job, count, step->results, nodes.items);
 }
 
 const frit_rule_t frit_host_call_rule = {NULL, import_host_call, 0, MANY, MANY, ANY};

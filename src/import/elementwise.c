@@ -170,7 +170,7 @@ void frit_import_bitcast(frit_step_t *step) {
               part == dtype || (node->shape.rank &&
                                 frit_index_equals(node->shape.dims[node->shape.rank - 1], 2)),
               "the operand's last dimension must be 2");
-  step->results[0] = frit_value_unpack(graph, reinterpret(graph, node, part), part != dtype);
+  step->results[0] = frit_value_unpack(graph, reinterpret(graph, node, part), dtype);
 }
 
 // Rounds the mantissa to even in the bits of an f32 or f64, then flushes what the exponent of the

@@ -113,11 +113,22 @@ static frit_index_t next_symbol(entry_t *entry, frit_symbol_source_t source) {
                                frit_index_symbol(importer->graph, entry->next_symbol++, 0));
 }
 
+frit_value_t frit_importer_add_argument(frit_importer_t *importer, frit_port_t port) {
+  frit_graph_t *graph = importer->graph;
+  const frit_import_options_t *options = importer->options;
+  int position = importer->function->arguments.count;
+  bool is_weight = options->is_weight && options->is_weight(options->context, position, &port);
+  port.node = frit_graph_leaf(graph, is_weight ? FRIT_NODE_WEIGHT : FRIT_NODE_INPUT, position,
+                              frit_mlir_part_dtype(port.dtype),
+                              frit_value_packed_shape(graph, port.dtype, port.shape));
+  FRIT_PUSH(importer->job, importer->function->arguments, port);
+  return frit_value_unpack(graph, port.node, port.dtype);
+}
+
 static const frit_mlir_type_t kept_token = {FRIT_MLIR_TENSOR, FRIT_I1, 1, (const int64_t[]){0}};
 
 static frit_value_t add_argument(entry_t *entry, const frit_mlir_type_t *type, const char *name) {
   frit_step_t *step = &entry->step;
-  frit_graph_t *graph = step->graph;
   frit_value_t value = {.type = type};
   if (type->kind == FRIT_MLIR_TOKEN) {
     if (step->importer->options->keeps_tokens) add_argument(entry, &kept_token, name);
@@ -132,20 +143,12 @@ static frit_value_t add_argument(entry_t *entry, const frit_mlir_type_t *type, c
   FRIT_SUPPORT(step, type->kind <= FRIT_MLIR_SCALAR, "an argument of type %s is not supported",
                frit_mlir_type_text(step->job, type));
   int position = step->importer->function->arguments.count;
-  frit_index_t dims[FRIT_MLIR_MAX_RANK + 1];
+  frit_index_t symbols[FRIT_MLIR_MAX_RANK];
   for (int axis = 0; axis < type->rank; axis++)
-    dims[axis] = type->dims[axis] == FRIT_MLIR_DYNAMIC
-                     ? next_symbol(entry, (frit_symbol_source_t){position, axis})
-                     : SIZE(type->dims[axis]);
-  dims[type->rank] = SIZE(2);
-  frit_port_t port = {name, type->dtype, frit_shape(graph, type->rank, dims)};
-  const frit_import_options_t *options = step->importer->options;
-  bool is_weight = options->is_weight && options->is_weight(options->context, position, &port);
-  frit_dtype_t part = frit_mlir_part_dtype(type->dtype);
-  port.node = frit_graph_leaf(graph, is_weight ? FRIT_NODE_WEIGHT : FRIT_NODE_INPUT, position, part,
-                              frit_shape(graph, type->rank + (part != type->dtype), dims));
-  FRIT_PUSH(step->job, step->importer->function->arguments, port);
-  return frit_value_unpack(graph, port.node, part != type->dtype);
+    if (type->dims[axis] == FRIT_MLIR_DYNAMIC)
+      symbols[axis] = next_symbol(entry, (frit_symbol_source_t){position, axis});
+  frit_port_t port = {name, type->dtype, frit_import_shape(step->graph, type, symbols)};
+  return frit_importer_add_argument(step->importer, port);
 }
 
 static frit_value_t hidden_argument(entry_t *entry, const frit_mlir_type_t *type,

@@ -305,11 +305,11 @@ frit_index_t *frit_step_sizes(frit_step_t *step, frit_node_t *node, int count) {
   return frit_step_differences(step, node, NULL, count);
 }
 
-frit_shape_t frit_step_dynamic_shape(frit_step_t *step, frit_node_t *node, int result) {
+frit_shape_t frit_step_dynamic_shape(frit_step_t *step, frit_node_t *node,
+                                     const frit_mlir_type_t *type) {
   frit_graph_t *graph = step->graph;
-  int rank = frit_step_type(step, result)->rank;
-  frit_index_t *dims = frit_step_sizes(step, node, rank);
-  for (int axis = 0; axis < rank; axis++)
+  frit_index_t *dims = frit_step_sizes(step, node, type->rank);
+  for (int axis = 0; axis < type->rank; axis++)
     frit_step_require_at_most(step, SIZE(0), dims[axis], "a dimension has the negative size {1}");
-  return frit_shape(graph, rank, dims);
+  return frit_shape(graph, type->rank, dims);
 }

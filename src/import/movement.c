@@ -14,21 +14,17 @@ frit_value_t frit_build_constant(frit_step_t *step, const char *attribute) {
   FRIT_EXPECT(step, value->kind == FRIT_MLIR_ELEMENTS, "%s must be a dense tensor or a number",
               attribute);
   frit_dtype_t part = frit_mlir_part_dtype(type->dtype);
-  bool is_complex = part != type->dtype;
-  frit_index_t dims[FRIT_MLIR_MAX_RANK + 1];
-  for (int axis = 0; axis < type->rank; axis++) dims[axis] = SIZE(type->dims[axis]);
-  dims[type->rank] = SIZE(2);
+  frit_shape_t shape = frit_import_shape(graph, type, NULL);
   if (value->is_splat || !type->rank) {
-    frit_shape_t shape = frit_shape(graph, type->rank, dims);
     frit_node_t *parts[2] = {0};
-    for (int i = 0; i <= is_complex; i++)
+    for (int i = 0; i <= (part != type->dtype); i++)
       parts[i] = SPLAT(part, shape, frit_scalar_load(part, value->elements, i));
     return (frit_value_t){parts[0], parts[1]};
   }
   frit_node_t *node = frit_graph_constant(
-      graph, part, frit_shape(graph, type->rank + is_complex, dims), value->elements);
+      graph, part, frit_value_packed_shape(graph, type->dtype, shape), value->elements);
   if (step->importer->options->checks) node = frit_graph_barrier(graph, node);
-  return frit_value_unpack(graph, node, is_complex);
+  return frit_value_unpack(graph, node, type->dtype);
 }
 
 // The variant says whether the constant is kept from being folded.
@@ -52,7 +48,7 @@ void frit_import_constant_like(frit_step_t *step) {
 // The shape of the result, which a dynamic op takes from an operand.
 static frit_shape_t result_shape(frit_step_t *step, int operand) {
   return step->variant == FRIT_VARIANT_DYNAMIC
-             ? frit_step_dynamic_shape(step, step->operands[operand].node, 0)
+             ? frit_step_dynamic_shape(step, step->operands[operand].node, frit_step_type(step, 0))
              : frit_step_shape(step, 0);
 }
 
@@ -114,6 +110,36 @@ frit_node_t *frit_build_broadcast(frit_step_t *step, frit_node_t *node, frit_sha
       frit_step_require_equal(step, node->shape.dims[axis], shape.dims[axes[axis]],
                               "a dimension of size {0} cannot be broadcast to {1}");
   return frit_graph_broadcast(step->graph, node, shape, axes);
+}
+
+void frit_step_broadcast(frit_step_t *step, int count) {
+  frit_graph_t *graph = step->graph;
+  int rank = 0;
+  for (int i = 0; i < count; i++) rank = FRIT_MAX(rank, step->operands[i].node->shape.rank);
+  frit_index_t dims[FRIT_GRAPH_MAX_RANK];
+  for (int axis = 0; axis < rank; axis++) dims[axis] = SIZE(1);
+  frit_axes_t *axes = FRIT_NEW(step->job, frit_axes_t, count);
+  for (int i = 0; i < count; i++) {
+    frit_shape_t shape = step->operands[i].node->shape;
+    for (int axis = 0; axis < shape.rank; axis++) axes[i].items[axis] = rank - shape.rank + axis;
+    if (shape.rank < rank && frit_step_attribute(step, "broadcast_dimensions"))
+      axes[i] = axes_for_each(step, "broadcast_dimensions", shape.rank, rank);
+    for (int axis = 0; axis < shape.rank; axis++) {
+      frit_index_t *size = &dims[axes[i].items[axis]];
+      if (frit_index_equals(*size, 1)) *size = shape.dims[axis];
+      if (!frit_index_equals(shape.dims[axis], 1))
+        frit_step_require_equal(step, *size, shape.dims[axis],
+                                "the sizes {0} and {1} differ, and only a dimension that is known "
+                                "to be 1 when compiling is broadcast");
+    }
+  }
+  for (int i = 0; i < count; i++) {
+    frit_value_t *value = &step->operands[i];
+    frit_shape_t shape = {rank, dims};
+    value->node = frit_graph_broadcast(graph, value->node, shape, axes[i].items);
+    if (value->imaginary)
+      value->imaginary = frit_graph_broadcast(graph, value->imaginary, shape, axes[i].items);
+  }
 }
 
 void frit_import_broadcast_in_dim(frit_step_t *step) {
@@ -183,14 +209,10 @@ void frit_import_pad(frit_step_t *step) {
   frit_domain_t domain = {0};
   frit_place_t place = {0};
   for (int axis = 0; axis < rank; axis++) {
-    frit_index_t low = amounts[0][axis], high = amounts[1][axis], interior = amounts[2][axis];
-    frit_step_nonnegative(step, interior, "interior padding");
+    frit_index_t interior = frit_step_nonnegative(step, amounts[2][axis], "interior padding");
     frit_index_t spacing = INDEX_MAX(INDEX_AFFINE(interior, 1, 1), SIZE(1));
-    frit_index_t span = frit_build_span(graph, node->shape.dims[axis], spacing);
-    frit_index_t size = INDEX_ADD(INDEX_ADD(low, span), high);
-    frit_step_nonnegative(step, size, "padded size");
-    frit_index_t position = INDEX_SUB(frit_domain_add(graph, &domain, size), low);
-    frit_place_spaced(graph, &place, axis, position, node->shape.dims[axis], spacing);
+    frit_place_padded(step, &place, &domain, node->shape.dims[axis], spacing, amounts[0][axis],
+                      amounts[1][axis]);
   }
   step->results[0].node = frit_place_view(graph, &place, &domain, node, fill);
 }

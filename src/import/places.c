@@ -41,6 +41,16 @@ void frit_place_spaced(frit_graph_t *graph, frit_place_t *place, int axis, frit_
   place->guards[place->guard_count++] = INDEX_AFFINE(INDEX_MOD(position, spacing), -1, 0);
 }
 
+void frit_place_padded(frit_step_t *step, frit_place_t *place, frit_domain_t *domain,
+                       frit_index_t size, frit_index_t spacing, frit_index_t low,
+                       frit_index_t high) {
+  frit_graph_t *graph = step->graph;
+  frit_index_t padded = INDEX_ADD(INDEX_ADD(low, frit_build_span(graph, size, spacing)), high);
+  frit_index_t position =
+      frit_domain_add(graph, domain, frit_step_nonnegative(step, padded, "padded size"));
+  frit_place_spaced(graph, place, domain->rank - 1, INDEX_SUB(position, low), size, spacing);
+}
+
 frit_access_t frit_place_access(frit_graph_t *graph, const frit_place_t *place,
                                 const frit_domain_t *domain, int rank) {
   return (frit_access_t){frit_domain_shape(graph, domain), rank, place->at, place->guard_count,
@@ -86,17 +96,29 @@ frit_value_t frit_value_reverse(frit_graph_t *graph, frit_value_t value, uint64_
   return frit_value_view(graph, &place, &domain, value);
 }
 
-frit_node_t *frit_build_interleave(frit_graph_t *graph, int count, frit_node_t *const *pieces,
-                                   int axis, frit_index_t size) {
-  frit_node_t *joined = frit_graph_join(graph, count, pieces, axis + 1);
+frit_node_t *frit_build_stack(frit_graph_t *graph, int count, frit_node_t **pieces, int axis) {
+  frit_shape_t shape = pieces[0]->shape;
   frit_domain_t domain = {0};
   frit_place_t place = {0};
-  for (int i = 0; i < joined->shape.rank; i++)
-    if (i != axis + 1)
-      place.at[i] = frit_domain_add(graph, &domain, i == axis ? size : joined->shape.dims[i]);
-  place.at[axis + 1] = INDEX_MOD(place.at[axis], SIZE(count));
-  place.at[axis] = INDEX_DIV(place.at[axis], SIZE(count));
-  return frit_place_view(graph, &place, &domain, joined, NULL);
+  for (int i = 0; i <= shape.rank; i++) {
+    if (i == axis) frit_domain_add(graph, &domain, SIZE(1));
+    if (i < shape.rank) place.at[i] = frit_domain_add(graph, &domain, shape.dims[i]);
+  }
+  for (int i = 0; i < count; i++)
+    pieces[i] = frit_place_view(graph, &place, &domain, pieces[i], NULL);
+  return frit_graph_join(graph, count, pieces, axis);
+}
+
+frit_node_t *frit_build_interleave(frit_graph_t *graph, frit_node_t *stack, int axis,
+                                   frit_index_t size) {
+  const frit_index_t *dims = stack->shape.dims;
+  frit_domain_t domain = {0};
+  frit_place_t place = {0};
+  for (int i = 0; i < stack->shape.rank; i++)
+    if (i != axis + 1) place.at[i] = frit_domain_add(graph, &domain, i == axis ? size : dims[i]);
+  place.at[axis + 1] = INDEX_MOD(place.at[axis], dims[axis + 1]);
+  place.at[axis] = INDEX_DIV(place.at[axis], dims[axis + 1]);
+  return frit_place_view(graph, &place, &domain, stack, NULL);
 }
 
 static frit_place_t place_pick(frit_graph_t *graph, frit_shape_t shape, int axis,

@@ -110,8 +110,9 @@ static frit_node_t *random_words(frit_graph_t *graph, generator_t *generator, fr
   }
   frit_node_t *pieces[4];
   generate(graph, generator, frit_domain_shape(graph, &domain), is_wide, pieces);
-  frit_node_t *words = frit_build_interleave(graph, count, pieces, axis, layout.dims[axis]);
-  return frit_graph_reshape(graph, words, shape);
+  frit_node_t *stack = frit_graph_join(graph, count, pieces, axis + 1);
+  return frit_graph_reshape(graph, frit_build_interleave(graph, stack, axis, layout.dims[axis]),
+                            shape);
 }
 
 // The state holds a key and a counter, as u64s. XLA takes no other type; in a state of 32-bit words
@@ -150,9 +151,10 @@ void frit_import_random_bits(frit_step_t *step) {
   // In a short state the key is also the high half of the counter.
   generator_t generator = {frit_step_choice(step, "rng_algorithm", NULL, algorithms) > 0, items[0],
                            items[1], items[2]};
-  frit_shape_t shape = step->variant == FRIT_VARIANT_DYNAMIC
-                           ? frit_step_dynamic_shape(step, step->operands[1].node, 1)
-                           : frit_step_shape(step, 1);
+  frit_shape_t shape =
+      step->variant == FRIT_VARIANT_DYNAMIC
+          ? frit_step_dynamic_shape(step, step->operands[1].node, frit_step_type(step, 1))
+          : frit_step_shape(step, 1);
   frit_dtype_t dtype = frit_step_dtype(step, 1);
   FRIT_SUPPORT(step, frit_dtype_bits(dtype) >= 8 && frit_dtype_kind(dtype) != FRIT_KIND_COMPLEX,
                "cannot generate %s", frit_dtype_name(dtype));
@@ -199,7 +201,8 @@ void frit_import_random(frit_step_t *step) {
   FRIT_EXPECT(step, !is_normal || frit_dtype_is_float(dtype), "a normal distribution is of floats");
   FRIT_SUPPORT(step, !step->importer->is_scalar,
                "cannot be inside a map, combiner or comparator; draw a whole tensor before it");
-  frit_shape_t shape = frit_step_dynamic_shape(step, step->operands[2].node, 0);
+  frit_shape_t shape =
+      frit_step_dynamic_shape(step, step->operands[2].node, frit_step_type(step, 0));
   frit_node_t *zero = SPLAT(FRIT_U64, a->shape, 0);
   generator_t generator = {true, INTEGER(zero, step->importer->step_count), zero,
                            occasion(step->importer)};

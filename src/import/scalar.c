@@ -83,16 +83,15 @@ frit_region_t *frit_build_combiner(frit_step_t *step, int region, int count, fri
 
 frit_region_t *frit_build_comparator(frit_step_t *step, int region, int count,
                                      const frit_value_t *values) {
-  frit_graph_t *graph = step->graph;
   body_t body = find_body(step, region, 2 * count);
-  frit_region_t *comparator = frit_region_create(graph, step->importer->region);
+  frit_region_t *comparator =
+      frit_build_open_comparator(step, frit_values_nodes(step->job, count, values));
+  frit_node_t **next = comparator->parameters.items;
   frit_value_t *arguments = FRIT_NEW(step->job, frit_value_t, 2 * count);
   for (int i = 0; i < count; i++) {
-    frit_dtype_t dtype = values[i].node->dtype;
-    for (int side = 0; side < 2; side++)
-      arguments[2 * i + side].node = frit_region_parameter(graph, comparator, dtype, RANK_0);
+    for (int side = 0; side < 2; side++) arguments[2 * i + side].node = *next++;
     for (int side = 0; values[i].imaginary && side < 2; side++)
-      arguments[2 * i + side].imaginary = frit_region_parameter(graph, comparator, dtype, RANK_0);
+      arguments[2 * i + side].imaginary = *next++;
   }
   frit_value_t *result = run_body(step, body, comparator, arguments, 1);
   FRIT_EXPECT(step, result->node->dtype == FRIT_I1, "its comparator must return a tensor<i1>");
@@ -113,5 +112,12 @@ frit_region_t *frit_build_open_combiner(frit_step_t *step, frit_nodes_t like) {
   frit_region_t *region = frit_region_create(step->graph, step->importer->region);
   for (int i = 0; i < 2 * like.count; i++)
     frit_region_parameter(step->graph, region, like.items[i % like.count]->dtype, RANK_0);
+  return region;
+}
+
+frit_region_t *frit_build_open_comparator(frit_step_t *step, frit_nodes_t like) {
+  frit_region_t *region = frit_region_create(step->graph, step->importer->region);
+  for (int i = 0; i < 2 * like.count; i++)
+    frit_region_parameter(step->graph, region, like.items[i / 2]->dtype, RANK_0);
   return region;
 }

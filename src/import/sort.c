@@ -1,20 +1,24 @@
 // Sorting, and the first k of a sort.
 #include "import/rules.h"
 
-// Sorts the first `count` operands along an axis, and keeps `limit` of each.
-static void sort_operands(frit_step_t *step, int count, int axis, frit_index_t limit) {
+void frit_build_sort(frit_step_t *step, frit_nodes_t nodes, int axis, frit_index_t limit,
+                     frit_region_t *comparator) {
   frit_graph_t *graph = step->graph;
-  frit_shape_t shape = step->operands[0].node->shape;
+  frit_shape_t shape = nodes.items[0]->shape;
   frit_step_require_at_most(step, shape.dims[axis], SIZE(UINT32_MAX),
                             "cannot sort {0} elements along an axis; the limit is {1}");
-  frit_region_t *comparator = frit_build_comparator(step, 0, count, step->operands);
-  frit_nodes_t nodes = frit_values_nodes(step->job, count, step->operands);
   for (int i = 0; i < nodes.count; i++)
     nodes.items[i] = frit_build_move_axis(graph, frit_step_conform(step, nodes.items[i], shape),
                                           axis, shape.rank - 1);
   frit_node_t **sorted = frit_graph_sort(graph, nodes.count, nodes.items, limit, comparator);
   for (int i = 0; i < nodes.count; i++)
     nodes.items[i] = frit_build_move_axis(graph, sorted[i], shape.rank - 1, axis);
+}
+
+// Sorts the first `count` operands by the step's comparator.
+static void sort_operands(frit_step_t *step, int count, int axis, frit_index_t limit) {
+  frit_nodes_t nodes = frit_values_nodes(step->job, count, step->operands);
+  frit_build_sort(step, nodes, axis, limit, frit_build_comparator(step, 0, count, step->operands));
   step->results = frit_values_rebuild(step->job, count, step->operands, nodes.items);
 }
 
@@ -50,15 +54,13 @@ void frit_import_top_k(frit_step_t *step) {
   k = checked_limit(step, k, values->shape.dims[last]);
   frit_step_require_at_most(step, values->shape.dims[last], SIZE(INT32_MAX + INT64_C(1)),
                             "cannot number {0} elements with an i32; the limit is {1}");
-  frit_region_t *comparator = frit_region_create(graph, step->importer->region);
-  for (int i = 0; i < 4; i++)
-    frit_region_parameter(graph, comparator, i < 2 ? values->dtype : FRIT_I32, RANK_0);
+  frit_node_t *inputs[] = {values, frit_build_iota(graph, FRIT_I32, values->shape, last)};
+  frit_region_t *comparator = frit_build_open_comparator(step, (frit_nodes_t){inputs, 2});
   bool largest = frit_step_integer_or(step, "largest", 1);
   frit_node_t *lesser = frit_build_order_key(graph, comparator->parameters.items[largest]);
   frit_node_t *is_before =
       LT(lesser, frit_build_order_key(graph, comparator->parameters.items[!largest]));
   frit_region_finish(graph, comparator, 1, &is_before);
-  frit_node_t *inputs[] = {values, frit_build_iota(graph, FRIT_I32, values->shape, last)};
   frit_node_t **sorted = frit_graph_sort(graph, 2, inputs, k, comparator);
   for (int i = 0; i < 2; i++) step->results[i].node = sorted[i];
 }

@@ -72,12 +72,10 @@ static frit_value_t stand_in(frit_step_t *step, const frit_mlir_type_t *type) {
   if (type->kind > FRIT_MLIR_SCALAR) return value;
   frit_index_t dims[FRIT_MLIR_MAX_RANK];
   frit_index_t unknown = step->importer->facts.count ? frit_index_symbol(graph, 0, 0) : SIZE(1);
-  for (int axis = 0; axis < type->rank; axis++)
-    dims[axis] = type->dims[axis] < 0 ? unknown : SIZE(type->dims[axis]);
-  frit_dtype_t part = frit_mlir_part_dtype(type->dtype);
-  value.node = SPLAT(part, frit_shape(graph, type->rank, dims), 0);
+  for (int axis = 0; axis < type->rank; axis++) dims[axis] = unknown;
+  value.node = SPLAT(frit_mlir_part_dtype(type->dtype), frit_import_shape(graph, type, dims), 0);
   if (!step->importer->is_scalar) value.node = frit_graph_barrier(graph, value.node);
-  if (part != type->dtype) value.imaginary = value.node;
+  if (value.node->dtype != type->dtype) value.imaginary = value.node;
   return value;
 }
 
@@ -117,35 +115,6 @@ static void check_attributes(const frit_step_t *step, const frit_rule_t *rule) {
   }
 }
 
-// Matches the operands' axes from the last, or by `broadcast_dimensions`, and repeats those of 1.
-static void broadcast_operands(frit_step_t *step) {
-  frit_graph_t *graph = step->graph;
-  int rank = 0;
-  for (int i = 0; i < step->count; i++) rank = FRIT_MAX(rank, step->operands[i].node->shape.rank);
-  frit_index_t dims[FRIT_GRAPH_MAX_RANK];
-  for (int axis = 0; axis < rank; axis++) dims[axis] = SIZE(1);
-  frit_axes_t *axes = FRIT_NEW(step->job, frit_axes_t, step->count);
-  for (int i = 0; i < step->count; i++) {
-    frit_shape_t shape = step->operands[i].node->shape;
-    if (shape.rank < rank && frit_step_attribute(step, "broadcast_dimensions")) {
-      axes[i] = frit_step_axes(step, "broadcast_dimensions", rank);
-      FRIT_EXPECT(step, axes[i].count == shape.rank, "broadcast_dimensions must have %d items",
-                  shape.rank);
-    } else {
-      for (int axis = 0; axis < shape.rank; axis++) axes[i].items[axis] = rank - shape.rank + axis;
-    }
-    for (int axis = 0; axis < shape.rank; axis++)
-      if (!frit_index_equals(shape.dims[axis], 1)) dims[axes[i].items[axis]] = shape.dims[axis];
-  }
-  for (int i = 0; i < step->count; i++) {
-    frit_value_t *value = &step->operands[i];
-    frit_shape_t shape = frit_shape(graph, rank, dims);
-    value->node = frit_build_broadcast(step, value->node, shape, axes[i].items);
-    if (value->imaginary)
-      value->imaginary = frit_build_broadcast(step, value->imaginary, shape, axes[i].items);
-  }
-}
-
 // If one scalar operand differs between the points of a body, all are given its shape.
 static void spread_scalars(frit_step_t *step, unsigned traits) {
   bool varies = false;
@@ -176,7 +145,7 @@ static void prepare_operands(frit_step_t *step, unsigned traits) {
   frit_dtype_t dtype = frit_value_dtype(step->operands[0]);
   FRIT_EXPECT(step, frit_rule_takes(step->rule, dtype), "is not defined for elements of type %s",
               frit_dtype_name(dtype));
-  if (traits & BROADCAST) broadcast_operands(step);
+  if (traits & BROADCAST) frit_step_broadcast(step, step->count);
   for (int i = 1; traits & ALIKE && i < step->count; i++) {
     frit_step_same_dtype(step, dtype, frit_value_dtype(step->operands[i]));
     step->operands[i] =

@@ -153,9 +153,10 @@ frit_value_t frit_value_zeros(frit_graph_t *graph, frit_dtype_t dtype, frit_shap
 frit_value_t frit_value_parameter(frit_graph_t *graph, frit_region_t *region, frit_value_t like,
                                   frit_shape_t shape);
 // Between a tensor and one node, in which a complex tensor has one more axis, for its parts.
+frit_shape_t frit_value_packed_shape(frit_graph_t *graph, frit_dtype_t dtype, frit_shape_t shape);
 frit_node_t *frit_value_pack(frit_graph_t *graph, frit_value_t value);
 frit_port_t frit_value_port(frit_graph_t *graph, frit_value_t value);
-frit_value_t frit_value_unpack(frit_graph_t *graph, frit_node_t *node, bool is_complex);
+frit_value_t frit_value_unpack(frit_graph_t *graph, frit_node_t *node, frit_dtype_t dtype);
 frit_value_t frit_value_split(frit_graph_t *graph, frit_node_t *parts, int axis);  // along any axis
 frit_value_t frit_value_convert(frit_graph_t *graph, frit_value_t value, frit_dtype_t dtype);
 frit_node_t *frit_value_imaginary(frit_graph_t *graph, frit_value_t a);  // zeros if it is real
@@ -205,6 +206,11 @@ frit_index_t frit_step_positive(frit_step_t *step, frit_index_t size, const char
 // Leaves checks that neither a dynamic shape's dimensions nor their product can overflow.
 void frit_step_require_bounded(frit_step_t *step, frit_shape_t shape);
 
+// function.c
+
+// Adds an input or a weight, as the options say. The port has no node yet.
+frit_value_t frit_importer_add_argument(frit_importer_t *importer, frit_port_t port);
+
 // given.c
 
 // The dimension variable with this name has the value of `size`.
@@ -224,7 +230,8 @@ bool frit_step_is_size(frit_step_t *step, frit_node_t *node);
 frit_index_t *frit_step_sizes(frit_step_t *step, frit_node_t *node, int count);
 // The differences between the elements of two such tensors, which may share data that cancels.
 frit_index_t *frit_step_differences(frit_step_t *step, frit_node_t *a, frit_node_t *b, int count);
-// The shape of a result, from a tensor of its dimensions.
-frit_shape_t frit_step_dynamic_shape(frit_step_t *step, frit_node_t *node, int result);
+// A shape, from a tensor of its dimensions.
+frit_shape_t frit_step_dynamic_shape(frit_step_t *step, frit_node_t *node,
+                                     const frit_mlir_type_t *type);
 
 #endif  // FRIT_IMPORT_STEP_H

@@ -111,35 +111,30 @@ void frit_import_ext_top_k(frit_step_t *step) {
   expect_inputs(step, 1, count);
   const frit_value_t *outputs = step->operands + step->count - count;
   frit_shape_t shape = step->operands[0].node->shape;
-  int last = shape.rank - 1, axis = frit_step_axis(step, "dimension", shape.rank);
+  int axis = frit_step_axis(step, "dimension", shape.rank);
   FRIT_EXPECT(step, outputs->node->shape.rank == shape.rank,
               "the outputs must have the input's rank");
-  frit_index_t *dims = FRIT_COPY(step->job, frit_index_t, shape.dims, shape.rank);
-  dims[axis] = outputs->node->shape.dims[axis];
+  frit_index_t k = outputs->node->shape.dims[axis];
   if (!step->variant)
-    frit_step_require_at_most(step, dims[axis], shape.dims[axis],
+    frit_step_require_at_most(step, k, shape.dims[axis],
                               "k is {0}, but there are only {1} elements");
-  frit_region_t *comparator = frit_region_create(graph, step->importer->region);
-  frit_node_t *inputs[2];
+  frit_node_t *nodes[2];
   for (int i = 0; i < count; i++) {
     frit_node_t *output =
-        frit_step_conform(step, outputs[i].node, (frit_shape_t){shape.rank, dims});
-    inputs[i] = i < step->count - count
-                    ? CONVERT(frit_step_conform(step, step->operands[i].node, shape), output->dtype)
-                    : frit_build_iota(graph, output->dtype, shape, axis);
+        frit_step_conform(step, outputs[i].node, frit_shape_resize(graph, shape, axis, k));
+    nodes[i] = i < step->count - count
+                   ? CONVERT(frit_step_conform(step, step->operands[i].node, shape), output->dtype)
+                   : frit_build_iota(graph, output->dtype, shape, axis);
     if (step->variant)
-      inputs[i] = frit_graph_join(graph, 2, (frit_node_t *[]){output, inputs[i]}, axis);
-    inputs[i] = frit_build_move_axis(graph, inputs[i], axis, last);
-    for (int side = 0; side < 2; side++)
-      frit_value_parameter(graph, comparator, (frit_value_t){output}, RANK_0);
+      nodes[i] = frit_graph_join(graph, 2, (frit_node_t *[]){output, nodes[i]}, axis);
   }
+  frit_region_t *comparator = frit_build_open_comparator(step, (frit_nodes_t){nodes, count});
   frit_node_t **sides = comparator->parameters.items;
   frit_node_t *is_before =
       run_pair(step, (frit_value_t){sides[0]}, (frit_value_t){sides[1]}, FRIT_I1).node;
   frit_region_finish(graph, comparator, 1, &is_before);
-  frit_node_t **sorted = frit_graph_sort(graph, count, inputs, dims[axis], comparator);
-  for (int i = 0; i < count; i++)
-    step->results[i].node = frit_build_move_axis(graph, sorted[i], last, axis);
+  frit_build_sort(step, (frit_nodes_t){nodes, count}, axis, k, comparator);
+  for (int i = 0; i < count; i++) step->results[i].node = nodes[i];
 }
 
 // The first element of an inclusive scan is the input's, and of an exclusive one the accumulator's.

@@ -43,30 +43,25 @@ void frit_import_globals(frit_step_t *step, const frit_mlir_region_t *module) {
   importer->is_initializing = false;
 }
 
-static frit_value_t zeros_of(frit_step_t *step, const frit_mlir_type_t *type) {
+static frit_shape_t static_shape(frit_step_t *step, const frit_mlir_type_t *type) {
   FRIT_SUPPORT(step, frit_mlir_is_static(type), "its shape must be static");
-  return frit_value_zeros(step->graph, type->dtype, frit_import_shape(step->graph, type, NULL));
+  return frit_import_shape(step->graph, type, NULL);
 }
 
 frit_value_t frit_build_parameter(frit_step_t *step, const char *name,
                                   const frit_mlir_type_t *type) {
   frit_importer_t *importer = step->importer;
-  const frit_import_options_t *options = importer->options;
-  frit_port_t port = frit_value_port(step->graph, zeros_of(step, type));
-  port.name = name;
-  int position = importer->function->arguments.count;
+  frit_port_t port = {name, type->dtype, static_shape(step, type)};
   // Names that start with a NUL are no global's.
   void **known = frit_table_place(step->job, &importer->globals,
                                   frit_format(step->job, "%c%s", 0, name), strlen(name) + 1);
   if (*known) return *(frit_value_t *)*known;
   step->job->place = step->op->location;
-  FRIT_EXPECT(step, options->is_weight && options->is_weight(options->context, position, &port),
+  int position = importer->function->arguments.count;
+  frit_value_t value = frit_importer_add_argument(importer, port);
+  FRIT_EXPECT(step, importer->function->arguments.items[position].node->kind == FRIT_NODE_WEIGHT,
               "it needs the parameter '%s', of type %s", name,
               frit_mlir_type_text(step->job, type));
-  port.node =
-      frit_graph_leaf(step->graph, FRIT_NODE_WEIGHT, position, port.node->dtype, port.node->shape);
-  FRIT_PUSH(step->job, importer->function->arguments, port);
-  frit_value_t value = frit_value_unpack(step->graph, port.node, port.node->dtype != port.dtype);
   *known = FRIT_COPY(step->job, frit_value_t, &value, 1);
   return value;
 }
@@ -85,7 +80,7 @@ static frit_value_t first_value(global_t *global) {
   frit_value_t value;
   if (!initial ||
       (initial->kind == FRIT_MLIR_OPAQUE && !strcmp(initial->text, "util.uninitialized")))
-    value = zeros_of(step, global->type);
+    value = frit_value_zeros(step->graph, global->type->dtype, static_shape(step, global->type));
   else if (initial->kind == FRIT_MLIR_OPAQUE && !strcmp(initial->text, "ml_program.extern"))
     value = frit_build_parameter(step, frit_step_text(step, "sym_name", NULL), global->type);
   else if (initial->kind == FRIT_MLIR_STRING)
@@ -100,12 +95,12 @@ static frit_value_t call_runtime(frit_step_t *step, global_t *global, frit_value
                                  bool is_store) {
   const char *name = frit_step_text(step, "global", NULL);
   frit_port_t *ports = FRIT_NEW(step->job, frit_port_t, 2);
-  value = frit_step_conform_value(step, value, zeros_of(&global->step, global->type).node->shape);
+  value = frit_step_conform_value(step, value, static_shape(&global->step, global->type));
   ports[0] = ports[1] = frit_value_port(step->graph, value);
   frit_step_effect(step,
                    (frit_effect_t){FRIT_GLOBAL_TARGET, name, strlen(name), 1, 2 - is_store, ports},
                    is_store);
-  return frit_value_unpack(step->graph, ports[1].node, value.imaginary);
+  return frit_value_unpack(step->graph, ports[1].node, ports[1].dtype);
 }
 
 void frit_import_load(frit_step_t *step) {

@@ -198,13 +198,8 @@ void frit_import_tensor_pad(frit_step_t *step) {
   expect_operands(step, next);
   frit_domain_t domain = {0};
   frit_place_t place = {0};
-  for (int axis = 0; axis < shape.rank; axis++) {
-    frit_index_t size = INDEX_ADD(INDEX_ADD(low[axis], high[axis]), shape.dims[axis]);
-    frit_index_t position =
-        frit_domain_add(graph, &domain, frit_step_nonnegative(step, size, "size"));
-    frit_place_spaced(graph, &place, axis, INDEX_SUB(position, low[axis]), shape.dims[axis],
-                      SIZE(1));
-  }
+  for (int axis = 0; axis < shape.rank; axis++)
+    frit_place_padded(step, &place, &domain, shape.dims[axis], SIZE(1), low[axis], high[axis]);
   frit_value_t rest = generate(step, frit_domain_shape(graph, &domain));
   frit_step_same_elements(step, source, rest);
   step->results[0].node = view_or(graph, &place, &domain, source.node, rest.node);

@@ -69,9 +69,7 @@ static void import_pad(frit_step_t *step) {
   frit_place_t place = {0};
   for (int axis = 0; axis < x->shape.rank; axis++, pads += 2) {
     frit_step_nonnegative(step, INDEX_MIN(pads[0], pads[1]), "padding");
-    frit_index_t size = x->shape.dims[axis], added = INDEX_ADD(pads[0], pads[1]);
-    frit_index_t position = frit_domain_add(graph, &domain, INDEX_ADD(size, added));
-    frit_place_spaced(graph, &place, axis, INDEX_SUB(position, pads[0]), size, SIZE(1));
+    frit_place_padded(step, &place, &domain, x->shape.dims[axis], SIZE(1), pads[0], pads[1]);
   }
   step->results[0].node = frit_place_view(graph, &place, &domain, x, fill);
 }
@@ -184,7 +182,7 @@ const frit_rule_t frit_tosa_rules[] = {
   OP("cast", frit_tosa_cast, 0, 1, 1, ALL),
   OP("rescale", frit_tosa_rescale, 0, 5, 1, INTEGER,
    "scale32 rounding_mode per_channel input_unsigned output_unsigned"),
-  OP("apply_scale", frit_tosa_apply_scale, 0, 3, 1, INTEGER, "rounding_mode"),
+  OP("apply_scale", frit_tosa_apply_scale, 0, 3, 1, INTEGER | LANES, "rounding_mode"),
 
   CONVOLUTION("conv2d", CONV2D, "pad dilation"), CONVOLUTION("conv3d", CONV3D, "pad dilation"),
   CONVOLUTION("depthwise_conv2d", DEPTHWISE, "pad dilation"),

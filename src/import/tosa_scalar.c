@@ -76,23 +76,9 @@ bool frit_tosa_ignores_nan(const frit_step_t *step) {
 
 // Broadcasts the first `count` operands, which have one rank. The last two have one element type.
 static void broadcast(frit_step_t *step, int count, frit_node_t **out_nodes) {
-  frit_shape_t shape = step->operands[0].node->shape;
-  frit_index_t *dims = FRIT_COPY(step->job, frit_index_t, shape.dims, shape.rank);
-  int axes[FRIT_GRAPH_MAX_RANK];
-  for (int i = 0; i < count; i++) out_nodes[i] = frit_tosa_operand(step, i, shape.rank);
-  for (int axis = 0; axis < shape.rank; axis++) {
-    axes[axis] = axis;
-    for (int i = 1; i < count && frit_index_equals(dims[axis], 1); i++)
-      dims[axis] = out_nodes[i]->shape.dims[axis];
-    for (int i = 1; i < count; i++)
-      if (!frit_index_equals(out_nodes[i]->shape.dims[axis], 1))
-        frit_step_require_equal(step, dims[axis], out_nodes[i]->shape.dims[axis],
-                                "the sizes {0} and {1} differ, and only a dimension that is known "
-                                "to be 1 when compiling is broadcast");
-  }
-  shape.dims = dims;
-  for (int i = 0; i < count; i++)
-    out_nodes[i] = frit_build_broadcast(step, out_nodes[i], shape, axes);
+  for (int i = 1; i < count; i++) frit_tosa_operand(step, i, step->operands[0].node->shape.rank);
+  frit_step_broadcast(step, count);
+  for (int i = 0; i < count; i++) out_nodes[i] = step->operands[i].node;
   frit_step_same_dtype(step, out_nodes[count - 2]->dtype, out_nodes[count - 1]->dtype);
 }
 

@@ -28,13 +28,17 @@ frit_value_t frit_value_parameter(frit_graph_t *graph, frit_region_t *region, fr
   return value;
 }
 
+frit_shape_t frit_value_packed_shape(frit_graph_t *graph, frit_dtype_t dtype, frit_shape_t shape) {
+  if (frit_dtype_kind(dtype) != FRIT_KIND_COMPLEX) return shape;
+  frit_domain_t domain = frit_domain_of(graph, shape);
+  frit_domain_add(graph, &domain, SIZE(2));
+  return frit_domain_shape(graph, &domain);
+}
+
 frit_node_t *frit_value_pack(frit_graph_t *graph, frit_value_t value) {
   if (!value.imaginary) return value.node;
-  frit_domain_t domain = frit_domain_of(graph, value.node->shape);
-  frit_domain_add(graph, &domain, SIZE(1));
-  frit_node_t *parts[] = {value.node, value.imaginary};
-  for (int i = 0; i < 2; i++) parts[i] = REPEAT(parts[i], frit_domain_shape(graph, &domain));
-  return frit_graph_join(graph, 2, parts, domain.rank - 1);
+  return frit_build_stack(graph, 2, (frit_node_t *[]){value.node, value.imaginary},
+                          value.node->shape.rank);
 }
 
 frit_port_t frit_value_port(frit_graph_t *graph, frit_value_t value) {
@@ -47,8 +51,9 @@ frit_value_t frit_value_split(frit_graph_t *graph, frit_node_t *parts, int axis)
   return (frit_value_t){real, frit_build_pick(graph, parts, axis, SIZE(1))};
 }
 
-frit_value_t frit_value_unpack(frit_graph_t *graph, frit_node_t *node, bool is_complex) {
-  return is_complex ? frit_value_split(graph, node, node->shape.rank - 1) : (frit_value_t){node};
+frit_value_t frit_value_unpack(frit_graph_t *graph, frit_node_t *node, frit_dtype_t dtype) {
+  if (node->dtype == dtype) return (frit_value_t){node};
+  return frit_value_split(graph, node, node->shape.rank - 1);
 }
 
 frit_value_t frit_value_convert(frit_graph_t *graph, frit_value_t value, frit_dtype_t dtype) {
