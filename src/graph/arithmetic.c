@@ -57,56 +57,54 @@ static frit_index_t divide_truncating(frit_graph_t *graph, frit_op_t op, frit_in
   return frit_index_sub(graph, above, divide(graph, below, c));
 }
 
+static frit_index_t magnitude(frit_graph_t *graph, frit_index_t a) {
+  return frit_index_max(graph, a, frit_index_affine(graph, a, -1, 0));
+}
+
+// 1 if a != b, and otherwise 0.
+static frit_index_t differ(frit_graph_t *graph, frit_index_t a, frit_index_t b) {
+  frit_index_t less = is_less(graph, a, b);
+  return frit_index_max(graph, less, is_less(graph, b, a));
+}
+
 static frit_index_t apply_logic(frit_graph_t *graph, frit_op_t op, frit_index_t a, frit_index_t b) {
   if (op == FRIT_OP_NOT) return negate_truth(graph, a);
   if (op == FRIT_OP_AND) return frit_index_min(graph, a, b);
-  return op == FRIT_OP_OR ? frit_index_max(graph, a, b) : NULL;
+  if (op == FRIT_OP_OR) return frit_index_max(graph, a, b);
+  if (op == FRIT_OP_LT) return is_less(graph, a, b);
+  if (op == FRIT_OP_LE) return negate_truth(graph, is_less(graph, b, a));
+  if (op == FRIT_OP_EQ) return negate_truth(graph, differ(graph, a, b));
+  if (op == FRIT_OP_CONVERT) return clamp(graph, magnitude(graph, a), 0, 1);
+  return op == FRIT_OP_NE || op == FRIT_OP_XOR ? differ(graph, a, b) : NULL;
 }
 
-frit_index_t frit_index_apply(frit_graph_t *graph, frit_op_t op, frit_index_t a, frit_index_t b) {
+frit_index_t frit_index_apply(frit_graph_t *graph, frit_op_t op, frit_dtype_t dtype,
+                              const frit_index_t *x) {
+  frit_index_t a = x[0], b = x[1];
+  if (op == FRIT_OP_SELECT) {
+    if (frit_index_is_constant(a)) return a->number ? b : x[2];
+    // Products of what moves could grow without bound.
+    if (!are_sizes(x)) return NULL;
+    return frit_index_add(graph, x[2], frit_index_mul(graph, a, frit_index_sub(graph, b, x[2])));
+  }
+  if (dtype == FRIT_I1) return apply_logic(graph, op, a, b);
+  if (op == FRIT_OP_DIV || op == FRIT_OP_REM)
+    return b->variables || b->low < 1 ? NULL : divide_truncating(graph, op, a, b);
   if (op == FRIT_OP_CONVERT) return a;
   if (op == FRIT_OP_NEG) return frit_index_affine(graph, a, -1, 0);
-  if (op == FRIT_OP_ABS) return frit_index_max(graph, a, frit_index_affine(graph, a, -1, 0));
+  if (op == FRIT_OP_ABS) return magnitude(graph, a);
   if (op == FRIT_OP_SIGN) return clamp(graph, a, -1, 1);
   if (op == FRIT_OP_ADD) return frit_index_add(graph, a, b);
   if (op == FRIT_OP_SUB) return frit_index_sub(graph, a, b);
-  if (op == FRIT_OP_MUL) return frit_index_mul(graph, a, b);
+  if (op == FRIT_OP_MUL) return a->variables && b->variables ? NULL : frit_index_mul(graph, a, b);
   if (op == FRIT_OP_MIN) return frit_index_min(graph, a, b);
   return op == FRIT_OP_MAX ? frit_index_max(graph, a, b) : NULL;
-}
-
-// The value of a map in unbounded integers, or NULL.
-static frit_index_t apply(frit_graph_t *graph, const frit_node_t *map, const frit_index_t *x) {
-  frit_index_t a = x[0], b = x[1];
-  if (map->dtype == FRIT_I1 && frit_op_info(map->op)->typing == FRIT_TYPING_SAME)
-    return apply_logic(graph, map->op, a, b);
-  if (map->op == FRIT_OP_MUL && a->variables && b->variables) return NULL;
-  switch (map->op) {
-    case FRIT_OP_DIV:
-    case FRIT_OP_REM:
-      return b->variables || b->low < 1 ? NULL : divide_truncating(graph, map->op, a, b);
-    case FRIT_OP_LT:
-      return is_less(graph, a, b);
-    case FRIT_OP_LE:
-      return negate_truth(graph, is_less(graph, b, a));
-    case FRIT_OP_EQ:
-    case FRIT_OP_NE: {
-      frit_index_t less = is_less(graph, a, b);
-      frit_index_t differ = frit_index_max(graph, less, is_less(graph, b, a));
-      return map->op == FRIT_OP_NE ? differ : negate_truth(graph, differ);
-    }
-    case FRIT_OP_SELECT:
-      if (!are_sizes(x)) return NULL;
-      return frit_index_add(graph, x[2], frit_index_mul(graph, a, frit_index_sub(graph, b, x[2])));
-    default:
-      return frit_index_apply(graph, map->op, a, b);
-  }
 }
 
 static frit_index_t exact_value(frit_graph_t *graph, const frit_node_t *map,
                                 const frit_index_t *x) {
   uint64_t mark = graph->overflows;
-  frit_index_t value = apply(graph, map, x);
+  frit_index_t value = frit_index_apply(graph, map->op, map->dtype, x);
   bool overflowed = frit_index_overflowed(graph, mark);
   return value && !overflowed && frit_index_fits(value, map->dtype) ? value : NULL;
 }

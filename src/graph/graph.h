@@ -134,8 +134,10 @@ frit_index_t *frit_shape_unflatten(frit_graph_t *graph, frit_shape_t shape, frit
 frit_access_t frit_access_compose(frit_graph_t *graph, frit_access_t inner, frit_access_t outer);
 // The same for one expression.
 frit_index_t frit_index_through(frit_graph_t *graph, frit_index_t index, frit_access_t outer);
-// An op of indices, in unbounded integers; NULL for one that is not plain arithmetic, or divides.
-frit_index_t frit_index_apply(frit_graph_t *graph, frit_op_t op, frit_index_t a, frit_index_t b);
+// An op of indices in unbounded integers, with a result of this type. NULL if it has no such form,
+// as when a divisor may not be positive. `x` has room for two operands at least.
+frit_index_t frit_index_apply(frit_graph_t *graph, frit_op_t op, frit_dtype_t dtype,
+                              const frit_index_t *x);
 
 // Leaves. A node's location is job->place at the time that it is first built.
 

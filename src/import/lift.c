@@ -67,44 +67,18 @@ static frit_index_t lift_index(element_t *element, frit_index_t index) {
   return frit_index_rewrite(element->step->graph, index, lift_leaf, element);
 }
 
-// 1 where a is at least 0, else 0.
-static frit_index_t is_nonnegative(frit_graph_t *graph, frit_index_t a) {
-  frit_index_t guard = frit_index_guard(graph, a);
-  return INDEX_CLAMP(INDEX_AFFINE(guard, 1, 1), SIZE(0), SIZE(1));
-}
-
-static frit_index_t magnitude(frit_graph_t *graph, frit_index_t a) {
-  return a->low >= 0 ? a : INDEX_MAX(a, INDEX_AFFINE(a, -1, 0));
-}
-
-// The quotient rounded toward zero. A size that is divided by 0 is divided by 1.
-static frit_index_t quotient(frit_graph_t *graph, frit_index_t a, frit_index_t b) {
-  frit_index_t divisor = INDEX_MAX(magnitude(graph, b), SIZE(1));
-  frit_index_t result = INDEX_DIV(INDEX_MAX(a, SIZE(0)), divisor);
-  frit_index_t below = INDEX_MAX(INDEX_AFFINE(a, -1, 0), SIZE(0));
-  result = INDEX_SUB(result, INDEX_DIV(below, divisor));
-  return b->low >= 0 ? result : INDEX_MUL(result, INDEX_CLAMP(b, SIZE(-1), SIZE(1)));
-}
-
-static frit_index_t lift_logic(frit_graph_t *graph, frit_op_t op, const frit_index_t *x) {
-  if (op == FRIT_OP_AND) return INDEX_MIN(x[0], x[1]);
-  if (op == FRIT_OP_OR) return INDEX_MAX(x[0], x[1]);
-  if (op == FRIT_OP_XOR) return magnitude(graph, INDEX_SUB(x[0], x[1]));
-  if (op == FRIT_OP_NOT) return INDEX_AFFINE(x[0], -1, 1);
-  if (op == FRIT_OP_CONVERT) return INDEX_MIN(magnitude(graph, x[0]), SIZE(1));
-  frit_index_t excess = INDEX_SUB(x[1], x[0]);
-  if (op == FRIT_OP_LE) return is_nonnegative(graph, excess);
-  if (op == FRIT_OP_LT) return is_nonnegative(graph, LAST(excess));
-  frit_index_t differs = INDEX_MIN(magnitude(graph, excess), SIZE(1));
-  if (op == FRIT_OP_EQ) return INDEX_AFFINE(differs, -1, 1);
-  return op == FRIT_OP_NE ? differs : NULL;
-}
-
-static frit_index_t lift_arithmetic(frit_graph_t *graph, frit_op_t op, const frit_index_t *x) {
-  if (op == FRIT_OP_DIV) return quotient(graph, x[0], x[1]);
-  if (op != FRIT_OP_REM) return frit_index_apply(graph, op, x[0], x[1]);
-  if (x[0]->low >= 0 && x[1]->low > 0) return INDEX_MOD(x[0], x[1]);
-  return INDEX_SUB(x[0], INDEX_MUL(quotient(graph, x[0], x[1]), x[1]));
+// As frit_index_apply, for any divisor. A size that is divided by 0 is divided by 1.
+static frit_index_t lift_op(frit_graph_t *graph, frit_op_t op, frit_dtype_t dtype,
+                            const frit_index_t *x) {
+  bool may_wrap = op != FRIT_OP_SELECT && dtype != FRIT_I1 && frit_dtype_bits(dtype) < 32;
+  if (may_wrap) return NULL;
+  frit_index_t a = x[0], b = x[1];
+  if ((op != FRIT_OP_DIV && op != FRIT_OP_REM) || b->low > 0 || dtype == FRIT_I1)
+    return frit_index_apply(graph, op, dtype, x);
+  frit_index_t divisor = INDEX_MAX(INDEX_MAX(b, INDEX_AFFINE(b, -1, 0)), SIZE(1));
+  frit_index_t quotient = frit_index_apply(graph, FRIT_OP_DIV, dtype, (frit_index_t[]){a, divisor});
+  if (b->low < 0) quotient = INDEX_MUL(quotient, INDEX_CLAMP(b, SIZE(-1), SIZE(1)));
+  return op == FRIT_OP_DIV ? quotient : INDEX_SUB(a, INDEX_MUL(quotient, b));
 }
 
 static frit_index_t lift_map(const element_t *element) {
@@ -112,7 +86,7 @@ static frit_index_t lift_map(const element_t *element) {
   const frit_node_t *node = element->node;
   frit_index_t x[3] = {SIZE(0), SIZE(0), SIZE(0)};
   uint64_t scalars[3];
-  bool is_constant = true, has_data = false;
+  bool is_constant = true;
   frit_dtype_t dtype = node->dtype;
   for (int i = 0; i < node->operand_count; i++) {
     dtype = node->operands[i]->dtype;
@@ -120,19 +94,10 @@ static frit_index_t lift_map(const element_t *element) {
     x[i] = lift_operand(element, i, element->at);
     scalars[i] = frit_scalar_from_int(dtype, x[i]->number);
     is_constant &= frit_index_is_constant(x[i]);
-    has_data |= x[i]->has_data;
   }
-  if (is_constant)
-    return SIZE(
-        frit_scalar_to_int(node->dtype, frit_op_evaluate(node->op, node->dtype, dtype, scalars)));
-  if (node->op == FRIT_OP_SELECT) {
-    if (frit_index_is_constant(x[0])) return x[0]->number ? x[1] : x[2];
-    // Products of data could grow without bound, and would not cancel any better than a leaf.
-    if (has_data) return NULL;
-    return INDEX_ADD(x[2], INDEX_MUL(x[0], INDEX_SUB(x[1], x[2])));
-  }
-  if (node->dtype == FRIT_I1) return lift_logic(graph, node->op, x);
-  return frit_dtype_bits(node->dtype) >= 32 ? lift_arithmetic(graph, node->op, x) : NULL;
+  if (!is_constant) return lift_op(graph, node->op, node->dtype, x);
+  uint64_t scalar = frit_op_evaluate(node->op, node->dtype, dtype, scalars);
+  return SIZE(frit_scalar_to_int(node->dtype, scalar));
 }
 
 static frit_index_t lift_view(element_t *element) {
@@ -169,7 +134,7 @@ static frit_index_t lift_reduce(const element_t *element) {
   reduce.node = element->node->operands[0];
   frit_op_t op;
   if (reduce.node->kind != FRIT_NODE_REDUCE || element->node->shape.rank ||
-      element->node->dtype == FRIT_I1 || !frit_region_is_op(reduce.node->regions[0], &op))
+      !frit_region_is_op(reduce.node->regions[0], &op))
     return NULL;
   frit_shape_t shape = reduce.node->operands[0]->shape;
   frit_index_t count = frit_shape_elements(graph, shape);
@@ -177,7 +142,7 @@ static frit_index_t lift_reduce(const element_t *element) {
   frit_index_t x[2] = {lift_operand(&reduce, 1, NULL)};
   for (int i = 0; x[0] && i < count->number; i++) {
     x[1] = lift_operand(&reduce, 0, frit_shape_unflatten(graph, shape, SIZE(i)));
-    x[0] = lift_arithmetic(graph, op, x);
+    x[0] = lift_op(graph, op, element->node->dtype, x);
   }
   return x[0];
 }
