@@ -1,9 +1,11 @@
-// What a program asserts: JAX's conditions on shapes, and the checks of a self-checking test.
+// What a program asserts: JAX's conditions on shapes, cf.assert, and the checks of a test.
 #include <string.h>
 
+#include "base/global.h"
 #include "import/rules.h"
 
-void frit_import_shape_assertion(frit_step_t *step) {
+// The first operand must hold of the sizes. The others are shown in the message.
+static void require_of_sizes(frit_step_t *step, const char *message) {
   frit_graph_t *graph = step->graph;
   frit_node_t *holds = step->operands[0].node;
   FRIT_SUPPORT(step, step->count - 1 <= FRIT_MAX_SHOWN_VALUES, "at most %d values can be shown",
@@ -11,8 +13,7 @@ void frit_import_shape_assertion(frit_step_t *step) {
   frit_index_t shown[FRIT_MAX_SHOWN_VALUES];
   for (int i = 1; i < step->count; i++)
     shown[i - 1] = *frit_step_sizes(step, step->operands[i].node, 1);
-  frit_requirement_t requirement = {NULL, frit_step_text(step, "error_message", NULL),
-                                    step->count - 1, shown};
+  frit_requirement_t requirement = {NULL, message, step->count - 1, shown};
   // A comparison is taken apart, so that something can be learnt from it.
   if (holds->kind == FRIT_NODE_MAP &&
       (holds->op == FRIT_OP_EQ || holds->op == FRIT_OP_LE || holds->op == FRIT_OP_LT)) {
@@ -27,6 +28,46 @@ void frit_import_shape_assertion(frit_step_t *step) {
     requirement.condition = LAST(*frit_step_sizes(step, holds, 1));
   }
   frit_importer_require(step->importer, requirement);
+}
+
+void frit_import_shape_assertion(frit_step_t *step) {
+  require_of_sizes(step, frit_step_text(step, "error_message", NULL));
+}
+
+// Has the runtime end the call if a condition is false at any point that reaches it.
+static void fail_unless(frit_step_t *step, frit_node_t *holds, const char *message) {
+  frit_graph_t *graph = step->graph;
+  frit_importer_t *importer = step->importer;
+  frit_region_t *region = importer->region;
+  frit_node_t *fails = NOT(holds);
+  FRIT_SUPPORT(step, importer->is_reached || !importer->is_scalar,
+               "cannot be inside a combiner or comparator");
+  if (importer->is_reached)
+    fails = AND(frit_step_spread(step, fails, importer->lanes), importer->is_reached);
+  if (importer->accumulating) {
+    FRIT_SUPPORT(step, region == importer->accumulating && fails->region != region,
+                 "in a reduction it cannot be in a loop, or depend on the running result");
+    region = region->parent;
+  }
+  if (fails->shape.rank) fails = frit_build_sum(graph, fails, fails->shape.rank);
+  frit_port_t port = frit_value_port(graph, (frit_value_t){fails});
+  frit_function_effect(importer->function, region,
+                       (frit_effect_t){FRIT_FAILURE_TARGET, message, strlen(message), 1, 1,
+                                       FRIT_COPY(step->job, frit_port_t, &port, 1)},
+                       true);
+}
+
+// An assertion on sizes that every call reaches is checked first, and teaches the compiler a fact.
+void frit_import_assert(frit_step_t *step) {
+  frit_node_t *holds = step->operands->node;
+  const char *message = frit_format(step->job, "cf.assert at line %u: %s", step->op->location.line,
+                                    frit_step_text(step, "msg", NULL));
+  bool is_always_reached =
+      !step->importer->is_scalar && step->importer->region == step->graph->root;
+  if (is_always_reached && frit_step_is_size(step, holds))
+    require_of_sizes(step, message);
+  else
+    fail_unless(step, holds, message);
 }
 
 static frit_import_check_t read_check(frit_step_t *step) {

@@ -69,10 +69,19 @@ frit_value_t frit_value_put(frit_step_t *step, frit_value_t value, frit_value_t 
 
 // control.c
 
+// Starts a region within the one that is being built, with a parameter like each node.
+frit_region_t *frit_build_enter(frit_importer_t *importer, frit_nodes_t like);
 // Finishes the region that is being built, and goes back to its parent.
 void frit_build_leave(frit_importer_t *importer, frit_nodes_t results);
 // The rank-0 i64 that counts the turns of a region that repeats.
 frit_node_t *frit_build_turn(frit_graph_t *graph, frit_region_t *region);
+// Leaves a loop's body, and returns the last values. The loop goes on while its first value is
+// below `limit` or, if that is NULL, is not 0.
+frit_node_t **frit_build_loop(frit_importer_t *importer, frit_nodes_t initial, frit_nodes_t next,
+                              frit_node_t *limit);
+// Gives the step the results of one of its regions, in this order. A rank-0 i32 picks it, or an i1
+// that holds for the first.
+void frit_build_case(frit_step_t *step, const frit_mlir_region_t *regions, frit_node_t *selector);
 
 // A loop with a counted number of turns, whose body is built once, between its beginning and its
 // end.
@@ -106,6 +115,29 @@ frit_index_t frit_window_count(frit_step_t *step, const frit_window_t *window, f
 // Sets one axis to the element at `offset` in the window at `position`.
 void frit_window_place(frit_graph_t *graph, const frit_window_t *window, frit_place_t *place,
                        int axis, frit_index_t size, frit_index_t position, frit_index_t offset);
+// Each window's elements, over the windows' positions and then the axes along which one extends.
+void frit_window_place_all(frit_step_t *step, const frit_window_t *windows, frit_shape_t shape,
+                           frit_domain_t *out_domain, frit_place_t *out_place);
+
+// convolution.c
+
+// The axes of a convolution's input, kernel or output.
+typedef struct frit_conv_layout {
+  int outer, feature;  // the batch and the features; of a kernel, output and input features
+  frit_axes_t spatial;
+} frit_conv_layout_t;
+
+typedef struct frit_convolution {
+  frit_conv_layout_t input, kernel, output;
+  frit_index_t groups;
+  bool groups_batch;  // rather than the input's features
+  // For each spatial axis.
+  frit_window_t windows[FRIT_MLIR_MAX_RANK];
+  bool is_reversed[FRIT_MLIR_MAX_RANK];
+} frit_convolution_t;
+// Of the step's first two operands, whose sizes must have been required to suit the groups.
+frit_value_t frit_build_convolution(frit_step_t *step, const frit_convolution_t *form,
+                                    frit_dtype_t dtype);
 
 // elementwise.c
 
@@ -139,6 +171,9 @@ frit_node_t *frit_build_reduce_from(frit_graph_t *graph, frit_op_t op, frit_node
 frit_node_t *frit_build_reduce(frit_graph_t *graph, frit_op_t op, frit_node_t *terms,
                                int axis_count);
 frit_node_t *frit_build_sum(frit_graph_t *graph, frit_node_t *terms, int axis_count);
+// A maximum or minimum that passes over NaN, and gives one only if there is nothing else.
+frit_node_t *frit_build_reduce_numbers(frit_graph_t *graph, frit_op_t op, frit_node_t *terms,
+                                       int axis_count);
 // As frit_graph_reduce from rank-0 initial values, or as frit_graph_scan. Reductions that do not
 // depend on one another are built apart.
 typedef struct frit_fold {

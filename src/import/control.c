@@ -53,27 +53,19 @@ static const passed_t *find_passed(frit_step_t *step, const frit_mlir_region_t *
   return passed;
 }
 
-static frit_region_t *enter_region(frit_importer_t *importer) {
-  return importer->region = frit_region_create(importer->graph, importer->region);
+static frit_node_t *parameter_like(frit_importer_t *importer, const frit_node_t *node) {
+  return frit_region_parameter(importer->graph, importer->region, node->dtype, node->shape);
 }
 
-static frit_region_t *enter_loop(frit_importer_t *importer) {
-  enter_region(importer)->repeats = true;
+frit_region_t *frit_build_enter(frit_importer_t *importer, frit_nodes_t like) {
+  importer->region = frit_region_create(importer->graph, importer->region);
+  for (int i = 0; i < like.count; i++) parameter_like(importer, like.items[i]);
   return importer->region;
 }
 
 void frit_build_leave(frit_importer_t *importer, frit_nodes_t results) {
   frit_region_finish(importer->graph, importer->region, results.count, results.items);
   importer->region = importer->region->parent;
-}
-
-static frit_node_t *parameter_like(const frit_step_t *step, const frit_node_t *node) {
-  return frit_region_parameter(step->graph, step->importer->region, node->dtype, node->shape);
-}
-
-static frit_node_t **add_parameters(const frit_step_t *step, frit_nodes_t like) {
-  for (int i = 0; i < like.count; i++) parameter_like(step, like.items[i]);
-  return step->importer->region->parameters.items;
 }
 
 static frit_node_t *scalar_operand(frit_step_t *step, frit_value_t value, frit_dtype_t dtype,
@@ -171,13 +163,24 @@ frit_node_t *frit_build_turn(frit_graph_t *graph, frit_region_t *region) {
 }
 
 // Adds a last carry, for the turns that one of a loop's regions has asked for.
-static void carry_turns(frit_graph_t *graph, frit_region_t *condition, frit_region_t *body,
-                        frit_nodes_t *initial, frit_nodes_t *next) {
+static void carry_turns(frit_graph_t *graph, frit_region_t *body, frit_nodes_t *initial,
+                        frit_nodes_t *next) {
   frit_node_t *turn = frit_build_turn(graph, body);
-  frit_build_turn(graph, condition);
-  frit_region_finish(graph, condition, 1, condition->results);
   FRIT_PUSH(graph->job, *initial, INTEGER(turn, 0));
   FRIT_PUSH(graph->job, *next, ADD(turn, INTEGER(turn, 1)));
+}
+
+frit_node_t **frit_build_loop(frit_importer_t *importer, frit_nodes_t initial, frit_nodes_t next,
+                              frit_node_t *limit) {
+  frit_graph_t *graph = importer->graph;
+  frit_region_t *body = importer->region;
+  if (body->parameters.count > initial.count) carry_turns(graph, body, &initial, &next);
+  frit_build_leave(importer, next);
+  frit_region_t *condition = frit_build_enter(importer, initial);
+  frit_node_t *first = condition->parameters.items[0];
+  frit_node_t *goes_on = limit ? LT(first, limit) : CONVERT(first, FRIT_I1);
+  frit_build_leave(importer, (frit_nodes_t){&goes_on, 1});
+  return frit_graph_while(graph, initial.count, initial.items, condition, body);
 }
 
 void frit_import_while(frit_step_t *step) {
@@ -191,18 +194,23 @@ void frit_import_while(frit_step_t *step) {
   frit_nodes_t initial = frit_values_nodes(step->job, step->count, carries);
   int first_id = step->graph->nodes.count;
 
-  frit_region_t *condition = enter_loop(importer);
-  frit_value_t test = *run_loop_region(step, 0, carries, add_parameters(step, initial), 1);
+  frit_region_t *condition = frit_build_enter(importer, initial);
+  condition->repeats = true;
+  frit_value_t test = *run_loop_region(step, 0, carries, condition->parameters.items, 1);
   if (step->variant == FRIT_VARIANT_ANY_RANK && test.node)
     test.node = frit_step_single(step, test.node);
   frit_node_t *goes_on = scalar_operand(step, test, FRIT_I1, "the condition");
   frit_build_leave(importer, (frit_nodes_t){&goes_on, 1});
 
-  frit_region_t *body = enter_loop(importer);
-  frit_nodes_t next =
-      run_body(step, carries, (frit_nodes_t){add_parameters(step, initial), initial.count});
+  frit_region_t *body = frit_build_enter(importer, initial);
+  body->repeats = true;
+  frit_nodes_t next = run_body(step, carries, body->parameters);
   bool counts = condition->turn || body->turn;
-  if (counts) carry_turns(step->graph, condition, body, &initial, &next);
+  if (counts) {
+    carry_turns(step->graph, body, &initial, &next);
+    frit_build_turn(step->graph, condition);
+    frit_region_finish(step->graph, condition, 1, &goes_on);
+  }
   frit_build_leave(importer, next);
   int64_t turns = counts ? -1 : count_turns(condition, body, initial);
   if (is_worth_unrolling(step->graph, first_id, turns))
@@ -217,19 +225,20 @@ void frit_repeat_carry(frit_step_t *step, frit_repeat_t *loop, frit_value_t *var
   int first = loop->initial.count;
   FRIT_PUSH(step->job, loop->carries, (frit_carry_variable_t){variable, *variable});
   frit_values_flatten(step->job, 1, variable, &loop->initial);
-  frit_nodes_t added = {loop->initial.items + first, loop->initial.count - first};
-  *variable = *frit_values_rebuild(step->job, 1, variable, add_parameters(step, added) + first);
+  for (int i = first; i < loop->initial.count; i++)
+    parameter_like(step->importer, loop->initial.items[i]);
+  *variable = *frit_values_rebuild(step->job, 1, variable, loop->body->parameters.items + first);
 }
 
 frit_index_t frit_repeat_begin(frit_step_t *step, frit_repeat_t *loop, int count,
                                frit_value_t *variables) {
   frit_graph_t *graph = step->graph;
-  frit_shape_t scalar = RANK_0;
-  if (!loop->from) loop->from = SPLAT(FRIT_I64, scalar, 0);
-  if (!loop->to) loop->to = frit_graph_index(graph, loop->from->dtype, scalar, loop->count);
+  if (!loop->from) loop->from = SPLAT(FRIT_I64, RANK_0, 0);
+  if (!loop->to) loop->to = frit_graph_index(graph, loop->from->dtype, RANK_0, loop->count);
   FRIT_PUSH(step->job, loop->initial, loop->from);
-  loop->body = enter_loop(step->importer);
-  frit_node_t *counter = loop->body->turn = parameter_like(step, loop->from);
+  loop->body = frit_build_enter(step->importer, loop->initial);
+  loop->body->repeats = true;
+  frit_node_t *counter = loop->body->turn = loop->body->parameters.items[0];
   for (int i = 0; i < count; i++) frit_repeat_carry(step, loop, &variables[i]);
   return INDEX_WITHIN(frit_index_data(graph, counter), SIZE(1), loop->count);
 }
@@ -243,13 +252,7 @@ void frit_repeat_end(frit_step_t *step, const frit_repeat_t *loop) {
     frit_values_flatten(step->job, 1, loop->carries.items[i].variable, &next);
   FRIT_ASSERT(step->job, next.count == loop->initial.count);
   frit_step_conform_nodes(step, next, loop->initial);
-  frit_build_leave(step->importer, next);
-
-  frit_region_t *condition = enter_region(step->importer);
-  frit_node_t *goes_on = LT(*add_parameters(step, next), loop->to);
-  frit_build_leave(step->importer, (frit_nodes_t){&goes_on, 1});
-  frit_node_t **last =
-      frit_graph_while(graph, next.count, loop->initial.items, condition, loop->body);
+  frit_node_t **last = frit_build_loop(step->importer, loop->initial, next, loop->to);
   next.count = 1;  // which finds where each variable's nodes start
   for (int i = 0; i < loop->carries.count; i++) {
     const frit_carry_variable_t *carry = &loop->carries.items[i];
@@ -279,8 +282,7 @@ void frit_import_scan(frit_step_t *step) {
     frit_shape_t shape = frit_step_shape(step, i);
     frit_step_require_equal(step, length, shape.dims[frit_step_axis(step, "dimension", shape.rank)],
                             "the inputs have length {0}, but an output has {1}");
-    values[i] = frit_value_convert(graph, (frit_value_t){SPLAT(FRIT_I1, shape, 0)},
-                                   frit_step_dtype(step, i));
+    values[i] = frit_value_zeros(graph, frit_step_dtype(step, i), shape);
   }
   memcpy(values + output_count, step->operands + input_count,
          (size_t)(count - output_count) * sizeof *values);
@@ -336,7 +338,7 @@ static void capture(frit_step_t *step, frit_value_t *slot, frit_nodes_t *operand
     frit_node_t *outer = nodes.items[i];
     if (!outer->region || outer->kind == FRIT_NODE_CONSTANT) continue;
     FRIT_PUSH(step->job, *operands, outer);
-    nodes.items[i] = parameter_like(step, outer);
+    nodes.items[i] = parameter_like(step->importer, outer);
     *frit_table_place(step->job, &step->importer->captured, &nodes.items[i]->id, sizeof(int)) =
         outer;
   }
@@ -344,9 +346,9 @@ static void capture(frit_step_t *step, frit_value_t *slot, frit_nodes_t *operand
 }
 
 // Imports a branch, leaves its values as the step's results, and returns their nodes.
-static frit_nodes_t run_branch(frit_step_t *step, int branch) {
+static frit_nodes_t run_branch(frit_step_t *step, const frit_mlir_region_t *branch) {
   int count = step->op->result_count;
-  step->results = frit_step_run(step, &step->op->regions[branch], 0, NULL, count);
+  step->results = frit_step_run(step, branch, 0, NULL, count);
   for (int i = 0; i < count; i++)
     step->results[i] =
         frit_step_declare(step, step->results[i], step->op->results[i]->type, "a branch's result");
@@ -354,11 +356,12 @@ static frit_nodes_t run_branch(frit_step_t *step, int branch) {
 }
 
 // A combiner holds only maps, so there every branch is computed.
-static frit_node_t **select_branch(frit_step_t *step, frit_node_t *selector) {
+static frit_node_t **select_branch(frit_step_t *step, const frit_mlir_region_t *regions,
+                                   frit_node_t *selector) {
   frit_graph_t *graph = step->graph;
-  frit_nodes_t chosen = run_branch(step, step->op->region_count - 1);
+  frit_nodes_t chosen = run_branch(step, &regions[step->op->region_count - 1]);
   for (int branch = 0; branch < step->op->region_count - 1; branch++) {
-    frit_nodes_t nodes = run_branch(step, branch);
+    frit_nodes_t nodes = run_branch(step, &regions[branch]);
     frit_step_conform_nodes(step, nodes, chosen);
     frit_node_t *is_taken = EQ(selector, INTEGER(selector, branch));
     for (int i = 0; i < nodes.count; i++)
@@ -368,18 +371,19 @@ static frit_node_t **select_branch(frit_step_t *step, frit_node_t *selector) {
   return chosen.items;
 }
 
-static frit_node_t **build_case(frit_step_t *step, frit_node_t *selector) {
+static frit_node_t **take_branch(frit_step_t *step, const frit_mlir_region_t *regions,
+                                 frit_node_t *selector) {
   int count = step->op->region_count;
   frit_region_t **branches = FRIT_NEW(step->job, frit_region_t *, count);
   frit_nodes_t operands = {0}, first = {0};
   bool is_needed = false;
   for (int branch = 0; branch < count; branch++) {
     captures_t captures = {0};
-    find_captures(step, &step->op->regions[branch], &captures);
-    branches[branch] = enter_region(step->importer);
+    find_captures(step, &regions[branch], &captures);
+    branches[branch] = frit_build_enter(step->importer, (frit_nodes_t){0});
     for (int i = 0; i < captures.list.count; i++)
       capture(step, captures.list.items[i].slot, &operands);
-    frit_nodes_t nodes = run_branch(step, branch);
+    frit_nodes_t nodes = run_branch(step, &regions[branch]);
     if (!branch) first = nodes;
     frit_step_conform_nodes(step, nodes, first);
     frit_build_leave(step->importer, nodes);
@@ -390,19 +394,22 @@ static frit_node_t **build_case(frit_step_t *step, frit_node_t *selector) {
   return is_needed ? frit_graph_case(step->graph, selector, count, branches, operands.items) : NULL;
 }
 
-// The variant is the selector's type: i32 for `case` and i1 for `if`.
-void frit_import_case(frit_step_t *step) {
+void frit_build_case(frit_step_t *step, const frit_mlir_region_t *regions, frit_node_t *selector) {
   frit_graph_t *graph = step->graph;
-  int count = step->op->region_count;
-  FRIT_EXPECT(step, count > 0, "expected at least one branch");
-  frit_node_t *selector = scalar_operand(step, step->operands[0], step->variant, "the selector");
+  uint64_t known = 0, last = (uint64_t)step->op->region_count - 1;
   if (selector->dtype == FRIT_I1) selector = CONVERT(NOT(selector), FRIT_I32);
-  uint64_t known = 0;
-  if (count == 1 || frit_step_evaluate(step, selector, &known)) {
-    run_branch(step, (int)FRIT_MIN(known, (uint64_t)count - 1));
+  if (!last || frit_step_evaluate(step, selector, &known)) {
+    run_branch(step, &regions[FRIT_MIN(known, last)]);
     return;
   }
   frit_node_t **nodes =
-      step->importer->is_scalar ? select_branch(step, selector) : build_case(step, selector);
+      (step->importer->is_scalar ? select_branch : take_branch)(step, regions, selector);
   step->results = frit_values_rebuild(step->job, step->op->result_count, step->results, nodes);
+}
+
+// The variant is the selector's type: i32 for `case` and i1 for `if`.
+void frit_import_case(frit_step_t *step) {
+  FRIT_EXPECT(step, step->op->region_count, "expected at least one branch");
+  frit_build_case(step, step->op->regions,
+                  scalar_operand(step, step->operands[0], step->variant, "the selector"));
 }

@@ -30,6 +30,14 @@ frit_node_t *frit_build_sum(frit_graph_t *graph, frit_node_t *terms, int axis_co
   return frit_build_reduce_from(graph, FRIT_OP_ADD, terms, SPLAT(terms->dtype, kept, 0));
 }
 
+frit_node_t *frit_build_reduce_numbers(frit_graph_t *graph, frit_op_t op, frit_node_t *terms,
+                                       int axis_count) {
+  frit_node_t *is_number = EQ(terms, terms);
+  frit_node_t *worst = SPLAT(terms->dtype, terms->shape, frit_op_identity(op, terms->dtype));
+  frit_node_t *best = frit_build_reduce(graph, op, SELECT(is_number, terms, worst), axis_count);
+  return SELECT(frit_build_reduce(graph, FRIT_OP_OR, is_number, axis_count), best, REAL(best, NAN));
+}
+
 static frit_node_t **fold_together(frit_graph_t *graph, frit_fold_t fold) {
   if (fold.is_scan)
     return frit_graph_scan(graph, fold.count, fold.inputs, fold.initial, fold.axis, fold.backwards,

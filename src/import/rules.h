@@ -77,7 +77,7 @@ extern const frit_rule_t frit_host_call_rule;
 // As frit_function_effect, in the region that is being built.
 void frit_step_effect(frit_step_t *step, frit_effect_t effect, bool is_kept);
 // assertions.c
-frit_import_op_t frit_import_shape_assertion, frit_import_check;
+frit_import_op_t frit_import_shape_assertion, frit_import_assert, frit_import_check;
 enum {
   FRIT_VARIANT_EQ,
   FRIT_VARIANT_ALMOST_EQ,

@@ -101,8 +101,7 @@ frit_import_op_t frit_import_ext_gather, frit_import_ext_scatter, frit_import_ex
     frit_import_attention;
 
 // structured_control.c
-frit_import_op_t frit_import_for, frit_import_scf_while, frit_import_switch, frit_import_blocks,
-    frit_import_assert;
+frit_import_op_t frit_import_for, frit_import_scf_while, frit_import_switch, frit_import_blocks;
 
 // structured_global.c
 frit_import_op_t frit_import_load, frit_import_store;

@@ -106,6 +106,10 @@ frit_value_t frit_arith_apply(frit_graph_t *graph, int variant, const frit_value
   frit_node_t *a = operands[0].node, *x[3];
   if (op == FRIT_ARITH_ANGLE) return (frit_value_t){BINARY(ATAN2, operands[0].imaginary, a)};
   if (op == FRIT_ARITH_IS_NAN) return (frit_value_t){NE(a, a)};
+  // The byte that an i1 is read as has other bits to count.
+  if (a->dtype == FRIT_I1 && op == FRIT_OP_POPCOUNT) return (frit_value_t){a};
+  if (a->dtype == FRIT_I1 && (op == FRIT_OP_CLZ || op == FRIT_ARITH_CTZ))
+    return (frit_value_t){NOT(a)};
   if (operands[0].imaginary || op == FRIT_OP_AND || op == FRIT_OP_OR || op == FRIT_OP_XOR)
     return frit_build_map(graph, op, operands);
   read_operands(graph, operand_count(op), operands, variant & FRIT_ARITH_UNSIGNED, x);

@@ -1,7 +1,6 @@
 // The loops and branches of scf, and the blocks of cf.
 #include <string.h>
 
-#include "base/global.h"
 #include "import/structured.h"
 
 static frit_node_t *uniform(frit_step_t *step, frit_value_t value, bool is_condition) {
@@ -70,35 +69,19 @@ static frit_nodes_t run_test(frit_step_t *step, const frit_value_t *arguments) {
   return frit_values_nodes(step->job, 1 + step->op->result_count, values);
 }
 
-static frit_region_t *region_like(frit_graph_t *graph, frit_region_t *parent, frit_nodes_t like) {
-  frit_region_t *region = frit_region_create(graph, parent);
-  for (int i = 0; i < like.count; i++)
-    frit_region_parameter(graph, region, like.items[i]->dtype, like.items[i]->shape);
-  return region;
-}
-
-// A loop that goes on while its first value is not 0.
-static frit_node_t **build_loop(frit_graph_t *graph, frit_nodes_t initial, frit_region_t *body) {
-  frit_region_t *condition = region_like(graph, body->parent, initial);
-  frit_node_t *goes_on = CONVERT(condition->parameters.items[0], FRIT_I1);
-  frit_region_finish(graph, condition, 1, &goes_on);
-  return frit_graph_while(graph, initial.count, initial.items, condition, body);
-}
-
 // The first region runs once before the loop, and then at the end of each turn.
 void frit_import_scf_while(frit_step_t *step) {
   int count = step->op->result_count;
   frit_nodes_t initial = run_test(step, step->operands);
-  frit_region_t *body = step->importer->region =
-      region_like(step->graph, step->importer->region, initial);
+  frit_region_t *body = frit_build_enter(step->importer, initial);
+  body->repeats = true;
   frit_value_t *values =
       frit_values_rebuild(step->job, count, step->results, body->parameters.items + 1);
   frit_nodes_t next =
       run_test(step, frit_step_run(step, &step->op->regions[1], count, values, step->count));
   frit_step_conform_nodes(step, next, initial);
-  frit_build_leave(step->importer, next);
-  step->results =
-      frit_values_rebuild(step->job, count, values, build_loop(step->graph, initial, body) + 1);
+  frit_node_t **last = frit_build_loop(step->importer, initial, next, NULL);
+  step->results = frit_values_rebuild(step->job, count, values, last + 1);
 }
 
 // The position of the first case that a value equals, or the number of cases.
@@ -114,7 +97,7 @@ static frit_node_t *find_case(frit_step_t *step, frit_node_t *value, const char 
 // scf.if, or if the variant is 1 scf.index_switch, whose first region is the default.
 void frit_import_switch(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
-  frit_mlir_op_t *op = FRIT_COPY(step->job, frit_mlir_op_t, step->op, 1);
+  const frit_mlir_op_t *op = step->op;
   int last = op->region_count - 1;
   frit_node_t *selector = step->operands->node;
   FRIT_EXPECT(step,
@@ -123,15 +106,11 @@ void frit_import_switch(frit_step_t *step) {
               "expected %s, and regions", step->variant ? "an index" : "an i1");
   selector =
       step->variant ? find_case(step, selector, "cases", last) : CONVERT(NOT(selector), FRIT_I32);
-  op->regions = FRIT_NEW(step->job, frit_mlir_region_t, last + 1);
-  for (int i = 0; i <= last; i++)
-    op->regions[i] = step->op->regions[(i + step->variant) % (last + 1)];
+  frit_mlir_region_t *regions = FRIT_NEW(step->job, frit_mlir_region_t, last + 1);
+  for (int i = 0; i <= last; i++) regions[i] = op->regions[(i + step->variant) % (last + 1)];
   frit_node_t *is_reached = step->importer->is_reached;
   if (!is_reached) {
-    step->op = op;
-    step->operands->node = selector;
-    step->variant = FRIT_I32;
-    frit_import_case(step);
+    frit_build_case(step, regions, selector);
     return;
   }
   // In a body every branch is computed, and each point takes its own.
@@ -139,7 +118,7 @@ void frit_import_switch(frit_step_t *step) {
   for (int branch = last; branch >= 0; branch--) {
     frit_node_t *is_taken = EQ(selector, INTEGER(selector, branch));
     step->importer->is_reached = AND(is_reached, is_taken);
-    frit_value_t *values = frit_step_run(step, &op->regions[branch], 0, NULL, op->result_count);
+    frit_value_t *values = frit_step_run(step, &regions[branch], 0, NULL, op->result_count);
     declare_results(step, values);
     for (int i = 0; i < op->result_count; i++) {
       FRIT_SUPPORT(step, values[i].type->kind == FRIT_MLIR_SCALAR,
@@ -153,7 +132,7 @@ void frit_import_switch(frit_step_t *step) {
 }
 
 // Blocks are the branches of a case in a loop. The loop carries the number of the next block, which
-// is 0 at the end, and a slot for each value that passes between blocks.
+// is 0 at the end, a count of its turns, and a slot for each value that passes between blocks.
 typedef struct {
   frit_step_t *step;
   frit_region_t *body;
@@ -277,33 +256,38 @@ static void run_block(flow_t *flow, const frit_mlir_region_t *block, const frit_
 void frit_import_blocks(frit_step_t *step) {
   enum { MAX_BLOCKS = 256 };
   frit_graph_t *graph = step->graph;
+  frit_importer_t *importer = step->importer;
   frit_job_t *job = step->job;
   int count = step->op->region_count;
-  FRIT_SUPPORT(step,
-               count && count <= MAX_BLOCKS && !step->op->regions->argument_count &&
-                   !step->importer->is_scalar,
-               "a region may have at most %d blocks, and the body of an op on elements only one",
-               MAX_BLOCKS);
+  FRIT_SUPPORT(
+      step,
+      count && count <= MAX_BLOCKS && !step->op->regions->argument_count && !importer->is_scalar,
+      "a region may have at most %d blocks, and the body of an op on elements only one",
+      MAX_BLOCKS);
   frit_table_t users = {0};
   for (int i = 0; i < count; i++)
     find_uses(step, &step->op->regions[i], &step->op->regions[i], &users);
   flow_t flow = {step};
   FRIT_PUSH(job, flow.current, SPLAT(FRIT_I32, RANK_0, 0));
-  frit_region_t *body = flow.body = region_like(graph, step->importer->region, flow.current);
+  FRIT_PUSH(job, flow.current, SPLAT(FRIT_I64, RANK_0, 0));
+  frit_region_t *body = flow.body = frit_build_enter(importer, flow.current);
+  body->repeats = true;
+  body->turn = body->parameters.items[1];
+  importer->region = body->parent;  // where the first block runs
   run_block(&flow, step->op->regions, &users);
   frit_nodes_t initial = flow.current, operands = {0}, *ends = FRIT_NEW(job, frit_nodes_t, count);
   frit_region_t **branches = FRIT_NEW(job, frit_region_t *, count);
   for (int i = 0; i < flow.reached.count; i++) {
     int block = flow.reached.items[i];
-    frit_region_t *branch = branches[block] = step->importer->region =
-        region_like(graph, body, (frit_nodes_t){body->parameters.items, body->parameters.count});
-    int known = branch->parameters.count;
-    flow.current = (frit_nodes_t){FRIT_COPY(job, frit_node_t *, branch->parameters.items, known),
-                                  known, known};
+    importer->region = body;
+    branches[block] = frit_build_enter(importer, body->parameters);
+    int known = body->parameters.count;
+    flow.current = (frit_nodes_t){
+        FRIT_COPY(job, frit_node_t *, branches[block]->parameters.items, known), known, known};
     run_block(&flow, &step->op->regions[block], &users);
     ends[block] = flow.current;
   }
-  step->importer->region = body->parent;
+  importer->region = body;
   // A block leaves alone the slots that were made after it.
   frit_node_t **carries = body->parameters.items;
   for (int block = 0; block < count; block++) {
@@ -316,52 +300,13 @@ void frit_import_blocks(frit_step_t *step) {
   }
   for (int i = initial.count; i < body->parameters.count; i++)
     FRIT_PUSH(job, initial, INTEGER(carries[i], 0));
-  frit_region_finish(graph, body, initial.count,
-                     frit_graph_case(graph, carries[0], count, branches, operands.items));
-  frit_node_t **final = build_loop(graph, initial, body);
+  frit_nodes_t next = {frit_graph_case(graph, carries[0], count, branches, operands.items),
+                       initial.count};
+  next.items[1] = ADD(body->turn, INTEGER(body->turn, 1));
+  frit_node_t **final = frit_build_loop(importer, initial, next, NULL);
   for (int i = 0; i < step->op->result_count; i++) {
     const slot_t *slot = find_slot(&flow, step->op->results[i]);
     FRIT_EXPECT(step, slot, "no block that returns can be reached");
     step->results[i] = *frit_values_rebuild(job, 1, &slot->like, final + slot->first);
   }
-}
-
-// Has the runtime end the call if a condition is false at any point that reaches it.
-static void fail_unless(frit_step_t *step, frit_node_t *holds, const char *message) {
-  frit_graph_t *graph = step->graph;
-  frit_importer_t *importer = step->importer;
-  frit_region_t *region = importer->region;
-  frit_node_t *fails = NOT(holds);
-  FRIT_SUPPORT(step, importer->is_reached || !importer->is_scalar,
-               "cannot be inside a combiner or comparator");
-  if (importer->is_reached)
-    fails = AND(frit_step_spread(step, fails, importer->lanes), importer->is_reached);
-  if (importer->accumulating) {
-    FRIT_SUPPORT(step, region == importer->accumulating && fails->region != region,
-                 "in a reduction it cannot be in a loop, or depend on the running result");
-    region = region->parent;
-  }
-  if (fails->shape.rank) fails = frit_build_sum(graph, fails, fails->shape.rank);
-  frit_port_t port = frit_value_port(graph, (frit_value_t){fails});
-  frit_function_effect(importer->function, region,
-                       (frit_effect_t){FRIT_FAILURE_TARGET, message, strlen(message), 1, 1,
-                                       FRIT_COPY(step->job, frit_port_t, &port, 1)},
-                       true);
-}
-
-// An assertion on sizes that every call reaches is checked first, and teaches the compiler a fact.
-void frit_import_assert(frit_step_t *step) {
-  frit_node_t *holds = step->operands->node;
-  frit_mlir_attribute_t message = {FRIT_MLIR_STRING, "error_message"};
-  message.text = frit_format(step->job, "cf.assert at line %u: %s", step->op->location.line,
-                             frit_step_text(step, "msg", NULL));
-  if (step->importer->is_scalar || step->importer->region != step->graph->root ||
-      !frit_step_is_size(step, holds)) {
-    fail_unless(step, holds, message.text);
-    return;
-  }
-  frit_step_t assertion = *step;
-  assertion.attributes =
-      &(frit_mlir_attribute_t){FRIT_MLIR_DICTIONARY, .count = 1, .items = &message};
-  frit_import_shape_assertion(&assertion);
 }

@@ -207,13 +207,9 @@ static frit_node_t *reduce_freely(frit_graph_t *graph, frit_node_t *state, frit_
   if (terms->region == state->region ||
       next != frit_arith_apply(graph, variant, (frit_value_t[]){{state}, {terms}}).node)
     return NULL;
-  int count = terms->shape.rank - initial->shape.rank;
-  frit_node_t *is_nan = NE(terms, terms);
-  frit_node_t *worst = SPLAT(a->dtype, a->shape, frit_op_identity(next->op, a->dtype));
-  frit_node_t *best = frit_build_reduce(graph, next->op, SELECT(is_nan, worst, terms), count);
-  return SELECT(AND(NE(initial, initial), frit_build_reduce(graph, FRIT_OP_AND, is_nan, count)),
-                initial,
-                frit_arith_apply(graph, variant, (frit_value_t[]){{initial}, {best}}).node);
+  frit_node_t *best =
+      frit_build_reduce_numbers(graph, next->op, terms, terms->shape.rank - initial->shape.rank);
+  return frit_arith_apply(graph, variant, (frit_value_t[]){{initial}, {best}}).node;
 }
 
 // The nodes of the outputs that many points update, and what it takes to combine them in order.

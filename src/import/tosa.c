@@ -129,9 +129,9 @@ static void import_fft(frit_step_t *step) {
 // The branches' arguments are bound first, which makes them like any other value from outside.
 static void import_if(frit_step_t *step) {
   FRIT_EXPECT(step, step->count && step->operands[0].node, "expected a condition");
-  frit_mlir_op_t *op = FRIT_COPY(step->job, frit_mlir_op_t, step->op, 1);
-  op->regions = FRIT_COPY(step->job, frit_mlir_region_t, op->regions, 2);
-  for (frit_mlir_region_t *region = op->regions; region < op->regions + 2; region++) {
+  frit_step_same_dtype(step, FRIT_I1, frit_value_dtype(step->operands[0]));
+  frit_mlir_region_t regions[] = {step->op->regions[0], step->op->regions[1]};
+  for (frit_mlir_region_t *region = regions; region < regions + 2; region++) {
     FRIT_EXPECT(step, region->argument_count == step->count - 1,
                 "a branch takes %d arguments, but is given %d", region->argument_count,
                 step->count - 1);
@@ -140,9 +140,7 @@ static void import_if(frit_step_t *step) {
           frit_step_declare(step, step->operands[1 + i], region->arguments[i]->type, "an argument");
     region->argument_count = 0;
   }
-  step->op = op;
-  step->operands[0].node = frit_step_single(step, step->operands[0].node);
-  frit_import_case(step);
+  frit_build_case(step, regions, frit_step_single(step, step->operands[0].node));
 }
 
 enum { ORDERED = INTEGER | FLOAT, ALL = BOOL | ORDERED };
@@ -209,7 +207,7 @@ const frit_rule_t frit_tosa_rules[] = {
   OP("transpose", frit_import_transpose, 0, 1, 1, ALL, "perms"),
   OP("gather", import_gather, 0, 2, 1, ALL),
   OP("scatter", import_scatter, 0, 3, 1, ALL),
-  OP("cond_if", import_if, FRIT_I1, MANY, MANY, ANY, NULL, 2),
+  OP("cond_if", import_if, 0, MANY, MANY, ANY, NULL, 2),
   OP("while_loop", frit_import_while, FRIT_VARIANT_ANY_RANK, MANY, MANY, ANY, NULL, 2),
 
   // All but the first come from the draft of TOSA 1.1, and let sizes follow from other sizes.

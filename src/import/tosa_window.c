@@ -10,19 +10,18 @@ static void expect_whole_steps(frit_step_t *step, frit_index_t room, frit_index_
                             "the steps must end at the edge, but leave {0}");
 }
 
-// The windows of these sizes along the input's `count` spatial axes. Adds the batch and the
-// windows' positions to the domain.
-static frit_window_t *read_windows(frit_step_t *step, int count, const frit_index_t *sizes,
-                                   bool is_transposed, frit_domain_t *domain) {
+// The windows of these sizes along the input's `count` spatial axes.
+static void read_windows(frit_step_t *step, int count, const frit_index_t *sizes,
+                         bool is_transposed, frit_window_t *out_windows) {
   frit_graph_t *graph = step->graph;
   const frit_index_t *dims = frit_tosa_operand(step, 0, count + 2)->shape.dims;
   frit_index_t *pads = frit_step_list(step, is_transposed ? "out_pad" : "pad", 2 * count);
   frit_index_t *strides = frit_step_list(step, "stride", count);
   frit_index_t *dilations = frit_step_list_or(step, "dilation", count, 1);
-  frit_window_t *windows = FRIT_NEW(step->job, frit_window_t, count);
-  frit_domain_add(graph, domain, dims[0]);
   for (int i = 0; i < count; i++, pads += 2) {
     frit_step_positive(step, sizes[i], "kernel size");
+    frit_step_positive(step, strides[i], "stride");
+    frit_step_positive(step, dilations[i], "dilation");
     frit_index_t last = LAST(sizes[i]);
     for (int side = 0; side < 2; side++) {
       if (is_transposed) pads[side] = INDEX_ADD(pads[side], last);
@@ -30,32 +29,18 @@ static frit_window_t *read_windows(frit_step_t *step, int count, const frit_inde
       if (frit_step_attribute(step, "kernel"))
         frit_step_require_at_most(step, pads[side], last, "the padding {0} covers a whole window");
     }
-    windows[i] = (frit_window_t){sizes[i], is_transposed ? SIZE(1) : strides[i], pads[0],
-                                 pads[1],  is_transposed ? strides[i] : SIZE(1), dilations[i]};
-    frit_domain_add(graph, domain, frit_window_count(step, &windows[i], dims[1 + i]));
+    out_windows[i] = (frit_window_t){sizes[i], is_transposed ? SIZE(1) : strides[i], pads[0],
+                                     pads[1],  is_transposed ? strides[i] : SIZE(1), dilations[i]};
     frit_index_t padded = INDEX_ADD(dims[1 + i], INDEX_ADD(pads[0], pads[1]));
     frit_index_t room = INDEX_SUB(padded, frit_build_span(graph, sizes[i], dilations[i]));
-    expect_whole_steps(step, room, windows[i].stride);
+    expect_whole_steps(step, room, out_windows[i].stride);
   }
-  return windows;
 }
 
-// Adds an axis for the positions within a window, and returns its variable.
-static frit_index_t place_window(frit_step_t *step, const frit_window_t *window, int axis,
-                                 frit_domain_t *domain, frit_place_t *place) {
-  frit_graph_t *graph = step->graph;
-  frit_index_t offset = frit_domain_add_long(graph, domain, window->size);
-  frit_window_place(graph, window, place, axis, step->operands[0].node->shape.dims[axis],
-                    domain->variables[axis], offset);
-  return offset;
-}
-
-// The sum of the products of the first two operands, less the zero points that are the last two.
-// Padding is added after that, so it stands for the zero point.
-static frit_node_t *contract(frit_step_t *step, const frit_domain_t *domain, int kept,
-                             const frit_place_t *places) {
+// Takes from the first two operands their zero points, which are the last two, and returns the type
+// of the sums. Padding is added after that, so it stands for the zero point.
+static frit_dtype_t center_factors(frit_step_t *step) {
   frit_dtype_t dtype = frit_step_type(step, 0)->dtype;
-  frit_value_t factors[2] = {0};
   for (int i = 0; i < 2; i++) {
     frit_node_t *node = step->operands[i].node;
     FRIT_EXPECT(step,
@@ -64,45 +49,34 @@ static frit_node_t *contract(frit_step_t *step, const frit_domain_t *domain, int
                                                        (dtype == FRIT_I32 || dtype == FRIT_I64),
                 "products of %s cannot be summed in %s", frit_dtype_name(node->dtype),
                 frit_dtype_name(dtype));
-    factors[i].node = frit_tosa_center(step, node, step->count - 2 + i, dtype);
+    step->operands[i].node = frit_tosa_center(step, node, step->count - 2 + i, dtype);
   }
-  return frit_build_product_sum(step->graph, domain, domain->rank - kept, factors[0], &places[0],
-                                factors[1], &places[1], dtype)
-      .node;
+  return dtype;
 }
 
-// Weights are [output, spatial..., input], or if depthwise [spatial..., input, multiple].
+// Weights lie as images do, or if depthwise are [spatial..., input, multiple].
 void frit_tosa_convolution(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   bool is_depthwise = step->variant == FRIT_TOSA_DEPTHWISE;
   bool is_transposed = step->variant == FRIT_TOSA_TRANSPOSED;
-  int count = step->variant == FRIT_TOSA_CONV3D ? 3 : 2, first = !is_depthwise, channel = count + 1;
+  int count = step->variant == FRIT_TOSA_CONV3D ? 3 : 2, first = !is_depthwise;
   const frit_index_t *weight = frit_tosa_operand(step, 1, count + 2)->shape.dims;
-  frit_domain_t domain = {0};
-  frit_window_t *windows = read_windows(step, count, weight + first, is_transposed, &domain);
-  frit_index_t depth = weight[first + count];
-  frit_step_require_equal(step, step->operands[0].node->shape.dims[channel], depth,
+  frit_conv_layout_t image = {0, count + 1, {count, {1, 2, 3}}};
+  frit_convolution_t c = {image, image, image, SIZE(1),
+                          .is_reversed = {is_transposed, is_transposed}};
+  read_windows(step, count, weight + first, is_transposed, c.windows);
+  frit_step_require_equal(step, step->operands[0].node->shape.dims[image.feature],
+                          weight[first + count],
                           "the input has {0} channels, but the weights have {1}");
-  frit_domain_t result = domain;
-  frit_domain_add(graph, &result, is_depthwise ? INDEX_MUL(depth, weight[3]) : weight[0]);
-
-  frit_place_t places[2] = {frit_place_of(&domain)};
-  if (is_depthwise) {
-    places[0].at[channel] = places[1].at[2] = frit_domain_add(graph, &domain, depth);
-    places[1].at[3] = frit_domain_add_long(graph, &domain, weight[3]);
-  } else {
-    places[1].at[0] = frit_domain_add(graph, &domain, weight[0]);
+  frit_dtype_t dtype = center_factors(step);
+  if (is_depthwise) {  // a group for each channel
+    frit_index_t dims[] = {weight[0], weight[1], SIZE(1), INDEX_MUL(weight[2], weight[3])};
+    step->operands[1] = frit_value_reshape(graph, step->operands[1], (frit_shape_t){4, dims});
+    c.kernel = (frit_conv_layout_t){3, 2, {2, {0, 1}}};
+    c.groups = weight[2];
   }
-  int kept = domain.rank;
-  for (int i = 0; i < count; i++) {
-    frit_index_t offset = place_window(step, &windows[i], 1 + i, &domain, &places[0]);
-    frit_index_t last = LAST(windows[i].size);
-    places[1].at[first + i] = is_transposed ? INDEX_SUB(last, offset) : offset;
-  }
-  if (!is_depthwise)
-    places[0].at[channel] = places[1].at[channel] = frit_domain_add(graph, &domain, depth);
-  frit_node_t *sum = contract(step, &domain, kept, places), *bias = frit_tosa_operand(step, 2, 1);
-  if (kept > result.rank) sum = frit_graph_reshape(graph, sum, frit_domain_shape(graph, &result));
+  frit_node_t *sum = frit_build_convolution(step, &c, dtype).node,
+              *bias = frit_tosa_operand(step, 2, 1);
   frit_step_same_dtype(step, sum->dtype, bias->dtype);
   step->results[0].node = ADD(sum, frit_tosa_per_channel(step, bias, sum->shape));
 }
@@ -115,27 +89,17 @@ void frit_tosa_matmul(frit_step_t *step) {
   frit_domain_t domain =
       frit_domain_of(step->graph, (frit_shape_t){4, (frit_index_t[]){a[0], a[1], b[2], a[2]}});
   const frit_index_t *v = domain.variables;
-  step->results[0].node =
-      contract(step, &domain, 3, (frit_place_t[]){{{v[0], v[1], v[3]}}, {{v[0], v[3], v[2]}}});
+  frit_place_t lhs = {{v[0], v[1], v[3]}}, rhs = {{v[0], v[3], v[2]}};
+  frit_dtype_t dtype = center_factors(step);
+  step->results[0] = frit_build_product_sum(step->graph, &domain, 1, step->operands[0], &lhs,
+                                            step->operands[1], &rhs, dtype);
 }
 
-static frit_node_t *identity(frit_graph_t *graph, frit_op_t op, frit_dtype_t dtype) {
-  return SPLAT(dtype, RANK_0, frit_op_identity(op, dtype));
-}
-
-static frit_node_t *fold(frit_graph_t *graph, frit_op_t op, frit_node_t *terms, int axis_count) {
-  frit_node_t *initial = identity(graph, op, terms->dtype);
-  frit_region_t *combiner = frit_region_combiner(graph, op, terms->dtype);
-  return *frit_build_fold(graph, (frit_fold_t){1, &terms, &initial, combiner, axis_count});
-}
-
-// Where NaNs are ignored, only a fold of nothing else gives one.
 static frit_node_t *fold_numbers(frit_step_t *step, frit_op_t op, frit_node_t *x, int axis_count) {
   frit_graph_t *graph = step->graph;
-  if (!frit_tosa_ignores_nan(step)) return fold(graph, op, x, axis_count);
-  frit_node_t *neutral = REPEAT(identity(graph, op, x->dtype), x->shape);
-  frit_node_t *result = fold(graph, op, SELECT(EQ(x, x), x, neutral), axis_count);
-  return SELECT(fold(graph, FRIT_OP_OR, EQ(x, x), axis_count), result, REAL(result, NAN));
+  if (frit_tosa_ignores_nan(step)) return frit_build_reduce_numbers(graph, op, x, axis_count);
+  frit_node_t *terms = op == FRIT_OP_ADD ? frit_build_widen(graph, x) : x;
+  return CONVERT(frit_build_reduce(graph, op, terms, axis_count), x->dtype);
 }
 
 // Integers are multiplied by a reciprocal of 31 bits.
@@ -153,26 +117,26 @@ static frit_node_t *average(frit_graph_t *graph, frit_node_t *sum, frit_index_t 
 void frit_tosa_pool(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   frit_node_t *x = step->operands[0].node;
+  frit_window_t windows[4];
+  windows[0] = windows[3] = (frit_window_t){SIZE(1), SIZE(1), SIZE(0), SIZE(0), SIZE(1), SIZE(1)};
+  read_windows(step, 2, frit_step_list(step, "kernel", 2), false, windows + 1);
   frit_domain_t domain = {0};
-  frit_window_t *windows = read_windows(step, 2, frit_step_list(step, "kernel", 2), false, &domain);
-  frit_domain_add(graph, &domain, x->shape.dims[3]);
-  frit_place_t place = frit_place_of(&domain);
-  frit_index_t count = SIZE(1);
-  for (int i = 0; i < 2; i++) {
-    const frit_window_t *window = &windows[i];
-    frit_index_t start =
-        INDEX_AFFINE(domain.variables[1 + i], window->stride->number, -window->low->number);
-    frit_index_t end = INDEX_ADD(start, window->size);
-    count = INDEX_MUL(count,
-                      INDEX_SUB(INDEX_MIN(end, x->shape.dims[1 + i]), INDEX_MAX(start, SIZE(0))));
-    place_window(step, window, 1 + i, &domain, &place);
-  }
+  frit_place_t place = {0};
+  frit_window_place_all(step, windows, x->shape, &domain, &place);
   if (step->variant == FRIT_OP_MAX) {
-    frit_node_t *fill = identity(graph, FRIT_OP_MAX, x->dtype);
+    frit_node_t *fill = SPLAT(x->dtype, RANK_0, frit_op_identity(FRIT_OP_MAX, x->dtype));
     x = frit_place_view(graph, &place, &domain, x,
                         frit_tosa_ignores_nan(step) ? REAL(fill, NAN) : fill);
     step->results[0].node = fold_numbers(step, FRIT_OP_MAX, x, domain.rank - 4);
     return;
+  }
+  frit_index_t count = SIZE(1);
+  for (int axis = 1; axis < 3; axis++) {
+    const frit_window_t *window = &windows[axis];
+    frit_index_t start =
+        INDEX_AFFINE(domain.variables[axis], window->stride->number, -window->low->number);
+    frit_index_t end = INDEX_MIN(INDEX_ADD(start, window->size), x->shape.dims[axis]);
+    count = INDEX_MUL(count, INDEX_SUB(end, INDEX_MAX(start, SIZE(0))));
   }
   frit_step_same_dtype(step, x->dtype, frit_step_type(step, 0)->dtype);
   x = frit_tosa_center(step, x, 1, FRIT_I32);
@@ -201,8 +165,8 @@ void frit_tosa_argmax(frit_step_t *step) {
   frit_dtype_t dtype = frit_step_type(step, 0)->dtype == FRIT_I64 ? FRIT_I64 : FRIT_I32;
   frit_node_t *positions = frit_build_iota(graph, dtype, x->shape, last);
   frit_node_t *is_best = OR(EQ(x, best), AND(NE(x, x), NE(best, best)));
-  step->results[0].node =
-      fold(graph, FRIT_OP_MIN, SELECT(is_best, positions, REAL(positions, INFINITY)), 1);
+  step->results[0].node = frit_build_reduce(
+      graph, FRIT_OP_MIN, SELECT(is_best, positions, REAL(positions, INFINITY)), 1);
 }
 
 // Position p of the result lies at (p * denominator + offset) / numerator in the input. Integers

@@ -45,9 +45,8 @@ static frit_window_t *read_windows(frit_step_t *step, int rank) {
   return windows;
 }
 
-// Each window's elements, over the windows' positions and then the axes along which one extends.
-static void place_windows(frit_step_t *step, const frit_window_t *windows, frit_shape_t shape,
-                          frit_domain_t *out_domain, frit_place_t *out_place) {
+void frit_window_place_all(frit_step_t *step, const frit_window_t *windows, frit_shape_t shape,
+                           frit_domain_t *out_domain, frit_place_t *out_place) {
   frit_graph_t *graph = step->graph;
   for (int axis = 0; axis < shape.rank; axis++)
     frit_domain_add(graph, out_domain, frit_window_count(step, &windows[axis], shape.dims[axis]));
@@ -102,7 +101,7 @@ void frit_import_reduce_window(frit_step_t *step) {
   if (!find_scan(step, windows, &fold)) {
     frit_domain_t domain = {0};
     frit_place_t place = {0};
-    place_windows(step, windows, shape, &domain, &place);
+    frit_window_place_all(step, windows, shape, &domain, &place);
     fold.axis_count = domain.rank - shape.rank;
     for (int i = 0; i < fold.count; i++)
       fold.inputs[i] =
@@ -132,7 +131,7 @@ static frit_node_t *select_labels(frit_step_t *step, const frit_window_t *window
 
   frit_domain_t domain = {0};
   frit_place_t place = {0};
-  place_windows(step, windows, labels->shape, &domain, &place);
+  frit_window_place_all(step, windows, labels->shape, &domain, &place);
   frit_node_t *initial[3];
   for (int i = 0; i < nodes.count; i++) {
     initial[i] = INTEGER(best[i], i == parts ? -1 : 0);

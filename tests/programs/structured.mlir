@@ -248,3 +248,62 @@ util.func public @globals() {
   check.expect_eq_const(%0, dense<[7, 14]> : tensor<2xi32>) : tensor<2xi32>
   util.return
 }
+
+func.func @scaling_in_a_body() {
+  %x = util.unfoldable_constant dense<[1, 2, -3, 40]> : tensor<4xi32>
+  %multiplier = arith.constant 1073741824 : i32
+  %shift = arith.constant 31 : i8
+  %halves = linalg.map ins(%x : tensor<4xi32>) outs(%x : tensor<4xi32>) (%a: i32) {
+    %b = tosa.apply_scale %a, %multiplier, %shift {rounding_mode = "SINGLE_ROUND"} : (i32, i32, i8) -> i32
+    linalg.yield %b : i32
+  }
+  check.expect_eq_const(%halves, dense<[1, 1, -1, 20]> : tensor<4xi32>) : tensor<4xi32>
+  return
+}
+
+func.func @counts_of_one_bit() {
+  %x = util.unfoldable_constant dense<[false, true]> : tensor<2xi1>
+  %0 = math.ctpop %x : tensor<2xi1>
+  check.expect_eq_const(%0, dense<[false, true]> : tensor<2xi1>) : tensor<2xi1>
+  %1 = math.ctlz %x : tensor<2xi1>
+  check.expect_eq_const(%1, dense<[true, false]> : tensor<2xi1>) : tensor<2xi1>
+  %2 = math.cttz %x : tensor<2xi1>
+  check.expect_eq_const(%2, dense<[true, false]> : tensor<2xi1>) : tensor<2xi1>
+  return
+}
+
+// Each loop subtracts its first draw from its second.
+func.func @each_turn_draws_anew() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant dense<0.0> : tensor<f32>
+  %0:2 = scf.while (%i = %c0, %x = %zero) : (index, tensor<f32>) -> (index, tensor<f32>) {
+    %goes_on = arith.cmpi sle, %i, %c1 : index
+    scf.condition(%goes_on) %i, %x : index, tensor<f32>
+  } do {
+  ^bb0(%i: index, %x: tensor<f32>):
+    %next = arith.addi %i, %c1 : index
+    %y = func.call @draw_less(%x) : (tensor<f32>) -> tensor<f32>
+    scf.yield %next, %y : index, tensor<f32>
+  }
+  %by_while = arith.cmpf one, %0#1, %zero : tensor<f32>
+  check.expect_eq_const(%by_while, dense<true> : tensor<i1>) : tensor<i1>
+  cf.br ^turn(%c0, %zero : index, tensor<f32>)
+^turn(%j: index, %before: tensor<f32>):
+  %after = func.call @draw_less(%before) : (tensor<f32>) -> tensor<f32>
+  %is_first = arith.cmpi eq, %j, %c0 : index
+  cf.cond_br %is_first, ^turn(%c1, %after : index, tensor<f32>), ^end
+^end:
+  %by_blocks = arith.cmpf one, %after, %zero : tensor<f32>
+  check.expect_eq_const(%by_blocks, dense<true> : tensor<i1>) : tensor<i1>
+  return
+}
+
+func.func private @draw_less(%x: tensor<f32>) -> tensor<f32> {
+  %zero = arith.constant dense<0.0> : tensor<f32>
+  %one = arith.constant dense<1.0> : tensor<f32>
+  %shape = arith.constant dense<> : tensor<0xi64>
+  %drawn = stablehlo.rng %zero, %one, %shape, distribution = UNIFORM : (tensor<f32>, tensor<f32>, tensor<0xi64>) -> tensor<f32>
+  %difference = arith.subf %drawn, %x : tensor<f32>
+  return %difference : tensor<f32>
+}
