@@ -145,11 +145,16 @@ void frit_text_print(frit_job_t *job, frit_text_t *text, const char *format, ...
   va_end(arguments);
 }
 
-char *frit_format(frit_job_t *job, const char *format, ...) {
+char *frit_format_list(frit_job_t *job, const char *format, va_list arguments) {
   frit_text_t text = {0};
+  print_list(job, &text, format, arguments);
+  return text.bytes;
+}
+
+char *frit_format(frit_job_t *job, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  print_list(job, &text, format, arguments);
+  char *text = frit_format_list(job, format, arguments);
   va_end(arguments);
-  return text.bytes;
+  return text;
 }

@@ -57,6 +57,7 @@ void *frit_allocate(frit_job_t *job, size_t count, size_t size) __attribute__((r
 void *frit_duplicate(frit_job_t *job, const void *items, size_t count, size_t size)
     __attribute__((returns_nonnull));
 char *frit_format(frit_job_t *job, const char *format, ...) FRIT_PRINTF(2, 3);
+char *frit_format_list(frit_job_t *job, const char *format, va_list arguments) FRIT_PRINTF(2, 0);
 #define FRIT_NEW(job, type, count) ((type *)frit_allocate(job, (size_t)(count), sizeof(type)))
 #define FRIT_COPY(job, type, items, count) \
   ((type *)frit_duplicate(job, items, (size_t)(count), sizeof(type)))
@@ -81,5 +82,6 @@ typedef struct frit_text {
 } frit_text_t;
 void frit_text_append(frit_job_t *job, frit_text_t *text, const void *bytes, size_t length);
 void frit_text_print(frit_job_t *job, frit_text_t *text, const char *format, ...) FRIT_PRINTF(3, 4);
+static inline const char *frit_text_of(frit_text_t text) { return text.length ? text.bytes : ""; }
 
 #endif  // FRIT_BASE_JOB_H

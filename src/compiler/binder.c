@@ -18,14 +18,13 @@ typedef struct namesakes {
 static const char *components(frit_job_t *job, const char *name) {
   static const char separators[] = "./[]'\"\\";
   frit_text_t text = {0};
-  frit_text_append(job, &text, "", 0);
   for (name += strspn(name, separators); *name; name += strspn(name, separators)) {
     size_t length = strcspn(name, separators);
     if (text.length) frit_text_append(job, &text, ".", 1);
     frit_text_append(job, &text, name, length);
     name += length;
   }
-  return text.bytes;
+  return frit_text_of(text);
 }
 
 static size_t length_without_value(const char *key) {

@@ -68,6 +68,4 @@ void frit_c_write(frit_compilation_t *compilation);
 #define FRIT_C_HEADER(...) frit_text_print(writer->job, &writer->header, __VA_ARGS__)
 #define FRIT_C_CODE(...) frit_text_print(writer->job, &writer->code, __VA_ARGS__)
 
-static inline const char *frit_text_of(frit_text_t text) { return text.length ? text.bytes : ""; }
-
 #endif  // FRIT_COMPILER_C_WRITER_H

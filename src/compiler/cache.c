@@ -5,18 +5,14 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <link.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/file.h"
 #include "runtime/format.h"
 #include "runtime/machine.h"
 
@@ -64,8 +60,7 @@ static bool prepare_folder(frit_job_t *job, const char *folder) {
     *slash = '/';
   }
   struct stat status;
-  return stat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-         !(status.st_mode & (S_IWGRP | S_IWOTH));
+  return stat(folder, &status) == 0 && S_ISDIR(status.st_mode) && frit_file_is_private(&status);
 }
 
 // Each field ends with a NUL, so that two lists of fields never give the same bytes.
@@ -167,15 +162,7 @@ void frit_cache_store(const char *folder, const char *entry, const frit_module_t
                       frit_cache_limits_t limits) {
   size_t length;
   const char *bytes = frit_module_bytes(module, &length);
-  char temporary[PATH_MAX];
-  struct rlimit longest;  // to write beyond it would raise a signal that ends the process
-  if (length > (size_t)limits.bytes / 2 || getrlimit(RLIMIT_FSIZE, &longest) ||
-      length > longest.rlim_cur ||
-      snprintf(temporary, sizeof temporary, "%s.XXXXXX", entry) >= (int)sizeof temporary)
-    return;
-  int file = mkostemp(temporary, O_CLOEXEC);
-  if (file < 0) return;
-  bool is_whole = write(file, bytes, length) == (ssize_t)length;
-  if (close(file) != 0 || !is_whole || rename(temporary, entry) != 0) unlink(temporary);
+  if (length > (size_t)limits.bytes / 2) return;
+  frit_file_replace(entry, bytes, length);
   trim(folder, limits);
 }

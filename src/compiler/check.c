@@ -1,7 +1,6 @@
 // Runs self-checking programs. The importer makes each check into a host call, so the
 // ops under test run on the device and only the comparing is done here.
 #include <stdlib.h>
-#include <string.h>
 
 #include "compiler/compare.h"
 #include "compiler/compilation.h"
@@ -75,15 +74,6 @@ static void check_part(part_t part) {
   frit_compilation_deinitialize(compilation);
 }
 
-static bool is_separator(const char *line) {
-  static const char marker[] = "// -----";
-  line += strspn(line, " \t");
-  if (strncmp(line, marker, strlen(marker)) != 0) return false;
-  line += strlen(marker);
-  line += strspn(line, " \t\r");
-  return *line == '\n' || *line == '\0';
-}
-
 void frit_check(frit_device_t *device, const frit_source_t *source,
                 const frit_compile_options_t *options, frit_check_report_t *report) {
   part_t part = {{.source = *source, .imports_checks = true}, device, report};
@@ -96,25 +86,8 @@ void frit_check(frit_device_t *device, const frit_source_t *source,
     part.compilation.options.device = info;
   part.compilation.options.cache = NULL;
   part.compilation.options.strips = true;
-  if (!source->length || memchr(source->bytes, '\0', source->length)) {  // not text
+  for (frit_part_t text = {0}; frit_part_advance(&text, source);) {
+    part.compilation.only_part = &text;
     check_part(part);
-    return;
   }
-  char *text = strndup(source->bytes, source->length);
-  if (!text) {
-    fail_at(&part, (frit_location_t){0}, &(frit_error_t){FRIT_NO_MEMORY, "out of memory"});
-    return;
-  }
-  size_t lines = 0;
-  for (char *start = text, *line = text, *next;; line = next + 1, lines++) {
-    next = strchrnul(line, '\n');
-    if (*next && !is_separator(line)) continue;
-    part.compilation.source.bytes = start;
-    part.compilation.source.length = (size_t)(next - start);
-    check_part(part);
-    if (!*next) break;
-    // The next part begins with a blank line for each line before it, so that locations are right.
-    start = memset(next - lines, '\n', lines);
-  }
-  free(text);
 }

@@ -1,7 +1,6 @@
 // The compiler's passes, in order, and the public functions that run them.
 #include "compiler/compilation.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,14 +9,11 @@
 #include "compiler/cache.h"
 #include "compiler/diagnostic.h"
 #include "compiler/writer.h"
+#include "emit/threads.h"
 #include "plan/share.h"
 #include "runtime/machine.h"
 #include "runtime/module.h"
 #include "runtime/report.h"
-
-// The passes recurse as deeply as programs nest, and the caller's stack may be small. Only the
-// pages that are touched cost memory.
-enum { STACK_BYTES = 256 << 20 };
 
 const char *frit_phase_name(frit_phase_t phase) {
   static const char *const names[] = {"read", "graph", "plan", "loop", "code", "module"};
@@ -62,94 +58,23 @@ static void unwrap_module(frit_compilation_t *compilation) {
   options->embeds_parameters = !contents->lacks_data;
 }
 
-// The end of the next line that is "// -----", or else of the text.
-static const char *end_of_part(const char *start, const char *end) {
-  static const char marker[] = "\n// -----";
-  while ((start = memmem(start, (size_t)(end - start), marker, strlen(marker)))) {
-    start += strlen(marker);
-    if (start == end || *start == '\n' || *start == '\r') return start;
-  }
-  return end;
+// Each follows blank lines, so that its locations are right.
+static void read_part(frit_compilation_t *compilation, frit_part_t part) {
+  frit_job_t *job = &compilation->job;
+  char *text = part.lines ? frit_allocate(job, part.lines + part.length, 1) : NULL;
+  if (text) memcpy((char *)memset(text, '\n', part.lines) + part.lines, part.start, part.length);
+  const frit_mlir_op_t *program =
+      frit_mlir_read(job, text ? text : part.start, part.lines + part.length);
+  FRIT_PUSH(job, compilation->parts, program);
 }
 
-// A text may have several programs. Each follows blank lines, so that its locations are right.
 static void read_parts(frit_compilation_t *compilation) {
-  frit_job_t *job = &compilation->job;
-  const char *start = compilation->source.bytes, *end = start + compilation->source.length;
-  bool is_whole = start == end || compilation->imports_checks ||
-                  memchr(start, '\0', FRIT_MIN(compilation->source.length, 256));
-  size_t lines = 0;
-  do {
-    size_t length = (size_t)((is_whole ? end : end_of_part(start, end)) - start);
-    char *text = lines ? frit_allocate(job, lines + length, 1) : NULL;
-    if (text) memcpy((char *)memset(text, '\n', lines) + lines, start, length);
-    const frit_mlir_op_t *part = frit_mlir_read(job, text ? text : start, lines + length);
-    FRIT_PUSH(job, compilation->parts, part);
-    for (size_t i = 0; start + length < end && i < length; i++) lines += start[i] == '\n';
-    start += length;
-  } while (start < end);
-}
-
-typedef struct choice {
-  const frit_mlir_op_t *part;
-  const char *symbol, *name;  // in the part, and in the module
-} choice_t;
-typedef FRIT_LIST(choice_t) choices_t;
-
-// Where several parts have a `main`, each takes the name of its part, less JAX's prefix.
-static choices_t public_functions(frit_compilation_t *compilation) {
-  frit_job_t *job = &compilation->job;
-  choices_t all = {0};
-  int mains = 0;
-  for (int p = 0; p < compilation->parts.count; p++) {
-    int count;
-    const char **names = frit_import_function_names(job, compilation->parts.items[p], &count);
-    for (int i = 0; i < count; i++) {
-      FRIT_PUSH(job, all, (choice_t){compilation->parts.items[p], names[i], names[i]});
-      mains += strcmp(names[i], "main") == 0;
-    }
+  if (compilation->only_part && !compilation->rebuilt) {
+    read_part(compilation, *compilation->only_part);
+    return;
   }
-  frit_table_t parts = {0};
-  for (choice_t *choice = all.items; all.count && choice < all.items + all.count; choice++) {
-    const frit_mlir_attribute_t *title = frit_mlir_find(&choice->part->attributes, "sym_name");
-    if (mains > 1 && strcmp(choice->name, "main") == 0 && title && title->text)
-      choice->name = title->text + (strncmp(title->text, "jit_", 4) ? 0 : 4);
-    void **part = frit_table_place(job, &parts, choice->name, strlen(choice->name));
-    if (*part && *part != choice->part)
-      frit_fail(job, FRIT_INVALID, "two parts of the program have a function @%s", choice->name);
-    *part = (void *)choice->part;
-  }
-  return all;
-}
-
-static choices_t choose_functions(frit_compilation_t *compilation) {
-  frit_job_t *job = &compilation->job;
-  const frit_mlir_op_t *first = compilation->parts.items[0];
-  const char *wanted = compilation->options.function;
-  choices_t all = public_functions(compilation), chosen = {0};
-  bool has_main = frit_import_argument_count(job, first, "main") >= 0;
-  if (!wanted && (compilation->imports_checks
-                      ? has_main
-                      : compilation->options.picks_entry && (has_main || all.count > 1)))
-    wanted = "main";
-  frit_text_t names = {0};
-  for (int i = 0; i < all.count; i++) {
-    choice_t choice = all.items[i];
-    frit_text_print(job, &names, "%s @%s", i ? "," : "; the public ones are", choice.name);
-    if (wanted ? strcmp(wanted, choice.name) == 0 && !chosen.count
-               : !compilation->imports_checks ||
-                     !frit_import_argument_count(job, choice.part, choice.symbol))
-      FRIT_PUSH(job, chosen, choice);
-  }
-  if (wanted && !chosen.count) {  // a private function will do
-    if (compilation->parts.count > 1 || frit_import_argument_count(job, first, wanted) < 0)
-      frit_fail(job, FRIT_INVALID, "there is no function @%s%s", wanted,
-                all.count ? names.bytes : "");
-    FRIT_PUSH(job, chosen, (choice_t){first, wanted, wanted});
-  }
-  if (!chosen.count && !compilation->imports_checks)
-    frit_fail(job, FRIT_INVALID, "the program has no public function");
-  return chosen;
+  for (frit_part_t part = {0}; frit_part_advance(&part, &compilation->source);)
+    read_part(compilation, part);
 }
 
 // A serialised export lists its platforms, and bare MLIR does not. The CPU's lowering suits every
@@ -167,7 +92,7 @@ static void import_functions(frit_compilation_t *compilation) {
   frit_job_t *job = &compilation->job;
   const frit_compile_options_t *options = &compilation->options;
   frit_contents_t *contents = &compilation->contents;
-  choices_t chosen = choose_functions(compilation);
+  frit_choices_t chosen = frit_compilation_choose(compilation);
   contents->function_count = chosen.count;
   compilation->functions = FRIT_NEW(job, frit_graph_function_t *, chosen.count);
   compilation->checks = FRIT_NEW(job, frit_import_checks_t, chosen.count);
@@ -177,7 +102,7 @@ static void import_functions(frit_compilation_t *compilation) {
   frit_binder_t binder;
   frit_binder_initialize(&binder, job, options->parameters, options->parameter_count);
   for (int i = 0; i < chosen.count; i++) {
-    choice_t choice = chosen.items[i];
+    frit_choice_t choice = chosen.items[i];
     frit_import_options_t how = {
         .simplifies = !options->is_unoptimized,
         .is_weight = frit_binder_bind,
@@ -337,13 +262,9 @@ static void *run_thread(void *context) {
 frit_code_t frit_compilation_run(frit_compilation_t *compilation, frit_error_t *error) {
   frit_job_t *job = &compilation->job;
   compilation->phase_start = frit_machine_nanoseconds();
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  pthread_t thread;
+  pthread_t thread;  // since the caller's stack may be small
   void *failed = compilation;
-  int refusal = pthread_create(&thread, &attributes, run_thread, compilation);
-  pthread_attr_destroy(&attributes);
+  int refusal = frit_emit_start_thread(&thread, run_thread, compilation);
   if (refusal) {
     frit_report(&job->error, FRIT_NO_MEMORY, "cannot start the compiler: %s", strerror(refusal));
   } else {
@@ -381,7 +302,7 @@ frit_code_t frit_compile_listing(const frit_source_t *source, const frit_compile
   if (options) compilation.options = *options;
   compilation.options.cache = NULL;
   frit_code_t code = frit_compilation_run(&compilation, error);
-  if (!code) *out_text = strdup(compilation.listing.length ? compilation.listing.bytes : "");
+  if (!code) *out_text = strdup(frit_text_of(compilation.listing));
   if (!code && !*out_text) code = FRIT_OUT_OF_MEMORY(error);
   frit_compilation_deinitialize(&compilation);
   return code;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compiler/part.h"
 #include "runtime/report.h"
 
 // An exported line may hold megabytes of constants, so only this much of it is shown.
@@ -10,7 +11,6 @@ enum { WIDTH = 96, BEFORE_CARET = 48 };
 // The start of a line of a text, or NULL.
 static const char *find_line(const frit_source_t *source, uint32_t line) {
   const char *at = source->bytes, *end = at + source->length;
-  if (memchr(at, '\0', FRIT_MIN(source->length, 256))) return NULL;  // bytecode has no lines
   for (; line > 1 && at; line--) {
     at = memchr(at, '\n', (size_t)(end - at));
     if (at) at++;
@@ -19,7 +19,7 @@ static const char *find_line(const frit_source_t *source, uint32_t line) {
 }
 
 static void show_line(const frit_source_t *source, frit_location_t place, frit_error_t *error) {
-  const char *line = source->length ? find_line(source, place.line) : NULL;
+  const char *line = frit_source_is_text(source) ? find_line(source, place.line) : NULL;
   if (!line) return;
   size_t rest = (size_t)((const char *)source->bytes + source->length - line);
   const char *newline = memchr(line, '\n', rest);

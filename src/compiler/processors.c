@@ -121,8 +121,7 @@ static frit_destination_t native(frit_job_t *job, const model_t *model, frit_fea
       .has_bf16_dot = includes(set, is_wide ? "avx512bf16" : "bf16")};
   // LLVM keeps each lane in one of the 32 scalar registers.
   if (architecture == FRIT_RISCV64 && !includes(set, "v")) processor.vector_registers = 8;
-  return (frit_destination_t){processor, architectures[architecture].name,
-                              needs.length ? needs.bytes : ""};
+  return (frit_destination_t){processor, architectures[architecture].name, frit_text_of(needs)};
 }
 
 // Keeps the size that is there if the system does not know it.

@@ -1,13 +1,12 @@
 // Compiles a program's kernels with NVRTC, in groups, each to a cubin and PTX. It needs no GPU.
 #include <dlfcn.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "emit/cuda_api.h"
 #include "emit/emit.h"
 #include "emit/source.h"
+#include "emit/threads.h"
 #include "loop/program.h"
 #include "runtime/machine.h"
 
@@ -15,8 +14,6 @@ enum {
   // In Loop's instructions. Groups depend on the program alone, so the module does too.
   GROUP_WEIGHT = 3000,
   KERNEL_WEIGHT = 100,
-  MAX_THREADS = 64,
-  STACK_BYTES = 256 << 20,  // NVRTC recurses deeply
   FIRST_WITH_CACHE = 1209,
 };
 
@@ -38,7 +35,6 @@ typedef struct compilation {
   frit_text_t *listing;
   FRIT_LIST(const char *) options;
   FRIT_LIST(group_t) groups;
-  atomic_int next_group;
 } compilation_t;
 
 // It stays loaded, since loading it again would be slow.
@@ -129,30 +125,12 @@ static void make_groups(compilation_t *c, const frit_loop_program_t *program) {
   }
 }
 
-static void *compile_groups(void *context) {
-  compilation_t *c = context;
-  for (int i; (i = atomic_fetch_add(&c->next_group, 1)) < c->groups.count;) {
-    group_t *group = &c->groups.items[i];
-    group->result =
-        c->CreateProgram(&group->program, group->source.bytes, "frit.cu", 0, NULL, NULL);
-    if (!group->result)
-      group->result = c->CompileProgram(group->program, c->options.count, c->options.items);
-  }
-  return NULL;
-}
-
-// The caller, whose stack may be small, works only if no thread starts.
-static void compile_on_all_cores(compilation_t *c) {
-  int wanted = FRIT_MIN(FRIT_MIN(frit_machine_cores(), MAX_THREADS), c->groups.count), started = 0;
-  pthread_t threads[MAX_THREADS];
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  while (started < wanted && !pthread_create(&threads[started], &attributes, compile_groups, c))
-    started++;
-  pthread_attr_destroy(&attributes);
-  if (!started) compile_groups(c);
-  while (started) pthread_join(threads[--started], NULL);
+static void compile_group(void *context, int number) {
+  const compilation_t *c = context;
+  group_t *group = &c->groups.items[number];
+  group->result = c->CreateProgram(&group->program, group->source.bytes, "frit.cu", 0, NULL, NULL);
+  if (!group->result)
+    group->result = c->CompileProgram(group->program, c->options.count, c->options.items);
 }
 
 static void check(const compilation_t *c, unsigned result, const char *log) {
@@ -223,7 +201,7 @@ void frit_emit_cuda(const frit_loop_t *loop, frit_image_t *image, frit_text_t *l
   check_architecture(&c, program->processor.name);
   choose_options(&c, program->processor.name);
   make_groups(&c, program);
-  compile_on_all_cores(&c);
+  frit_emit_share_out(frit_machine_cores(), c.groups.count, compile_group, &c);
   frit_code_t code = frit_job_try(c.job, collect, &c);
   for (int i = 0; i < c.groups.count; i++)
     if (c.groups.items[i].program) c.DestroyProgram(&c.groups.items[i].program);

@@ -6,13 +6,12 @@
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "emit/emit.h"
 #include "emit/link.h"
+#include "emit/threads.h"
 
 // FRIT_BACK_ENDS names those that are linked in.
 #define DEFINE_START(name, architecture) \
@@ -36,7 +35,6 @@ enum {
   MIN_BATCH_WEIGHT = 100,
   // What a function costs beyond its instructions.
   FUNCTION_WEIGHT = 40,
-  MAX_THREADS = 64,
 };
 
 // The functions of one LLVM module.
@@ -55,7 +53,6 @@ typedef struct compilation {
   frit_text_t *listing;
   batch_t *batches;
   int batch_count;
-  atomic_int next_batch;
   frit_image_t image;
 } compilation_t;
 
@@ -117,7 +114,9 @@ static LLVMMemoryBufferRef generate(batch_t *batch, LLVMTargetMachineRef machine
   return output;
 }
 
-static void compile_batch(batch_t *batch, bool wants_assembly) {
+static void compile_batch(void *context, int number) {
+  const compilation_t *c = context;
+  batch_t *batch = &c->batches[number];
   const frit_processor_t *processor = batch->llvm.processor;
   const char *triple = systems[processor->architecture].triple;
   LLVMTargetRef target;
@@ -129,15 +128,8 @@ static void compile_batch(batch_t *batch, bool wants_assembly) {
   // AArch64 would use this other selector for cold code.
   LLVMSetTargetMachineGlobalISel(machine, false);
   batch->object = generate(batch, machine, LLVMObjectFile);
-  if (wants_assembly && !batch->error) batch->assembly = generate(batch, machine, LLVMAssemblyFile);
+  if (c->listing && !batch->error) batch->assembly = generate(batch, machine, LLVMAssemblyFile);
   LLVMDisposeTargetMachine(machine);
-}
-
-static void *compile_batches(void *context) {
-  compilation_t *c = context;
-  for (int i; (i = atomic_fetch_add(&c->next_batch, 1)) < c->batch_count;)
-    compile_batch(&c->batches[i], c->listing != NULL);
-  return NULL;
 }
 
 // Whether it is an entry that does too little itself to repay optimising: each of its loops, if it
@@ -237,17 +229,9 @@ frit_image_t frit_emit_native(const frit_loop_t *loop, frit_text_t *listing) {
   c.symbols = FRIT_NEW(job, const char *, program->functions.count);
   for (int i = 0; i < program->functions.count; i++)
     c.symbols[i] = frit_format(job, "f%d.%s", i, program->functions.items[i]->name);
-  int cores = FRIT_MAX(1, FRIT_MIN(processor->cores, MAX_THREADS));
+  int cores = FRIT_MAX(1, FRIT_MIN(processor->cores, FRIT_EMIT_MAX_THREADS));
   make_batches(&c, cores);
-
-  // The caller works too, and does the share of any thread that fails to start.
-  pthread_t threads[MAX_THREADS];
-  int started = 0;
-  while (started + 1 < FRIT_MIN(cores, c.batch_count) &&
-         !pthread_create(&threads[started], NULL, compile_batches, &c))
-    started++;
-  compile_batches(&c);
-  while (started) pthread_join(threads[--started], NULL);
+  frit_emit_share_out(cores, c.batch_count, compile_batch, &c);
 
   frit_code_t code = frit_job_try(job, link_batches, &c);
   for (int i = 0; i < c.batch_count; i++) {

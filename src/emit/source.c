@@ -15,7 +15,7 @@ static const char *operand_list(frit_printer_t *printer, frit_value_t value, int
   frit_text_t list = {0};
   for (int i = first; i < value->operand_count; i++)
     frit_text_print(printer->job, &list, ", %s", operand(printer, value, i));
-  return list.length ? list.bytes : "";
+  return frit_text_of(list);
 }
 
 static const char *name_of(const frit_printer_t *printer, const frit_loop_function_t *function) {
@@ -287,10 +287,8 @@ static void print_function(frit_printer_t *printer, const frit_loop_function_t *
 }
 
 static void finish(frit_printer_t *printer, frit_text_t *text) {
-  frit_text_print(printer->job, text, "%s", frit_source_common_prelude);
-  frit_text_t *parts[] = {&printer->definitions, &printer->code};
-  for (int i = 0; i < FRIT_COUNT_OF(parts); i++)
-    if (parts[i]->length) frit_text_append(printer->job, text, parts[i]->bytes, parts[i]->length);
+  frit_text_print(printer->job, text, "%s%s%s", frit_source_common_prelude,
+                  frit_text_of(printer->definitions), frit_text_of(printer->code));
 }
 
 void frit_source_cuda(frit_job_t *job, frit_text_t *text, int count,

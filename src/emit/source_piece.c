@@ -1,26 +1,15 @@
 // Declares pieces, regroups a value's lanes into the pieces that a user wants, and defines macros.
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "emit/source_printer.h"
 
 enum { MOST_OPERANDS = 4 };
 
-static const char *format_list(frit_job_t *job, const char *format, va_list arguments) {
-  va_list again;
-  va_copy(again, arguments);
-  size_t length = (size_t)vsnprintf(NULL, 0, format, again);
-  va_end(again);
-  char *text = frit_allocate(job, length + 1, 1);
-  vsnprintf(text, length + 1, format, arguments);
-  return text;
-}
-
 void frit_source_line(frit_printer_t *printer, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  const char *line = format_list(printer->job, format, arguments);
+  const char *line = frit_format_list(printer->job, format, arguments);
   va_end(arguments);
   printer->depth -= *line == '}';
   frit_text_print(printer->job, &printer->code, "%*s%s\n", 2 * printer->depth, "", line);
@@ -58,7 +47,7 @@ frit_piece_t frit_source_declare(frit_printer_t *printer, frit_loop_type_t type,
                                  ...) {
   va_list arguments;
   va_start(arguments, format);
-  const char *value = format_list(printer->job, format, arguments);
+  const char *value = frit_format_list(printer->job, format, arguments);
   va_end(arguments);
   frit_piece_t piece = frit_source_variable(printer, type);
   frit_source_line(printer, "%s %s = %s;", frit_source_type(printer, type), piece.name, value);

@@ -112,8 +112,7 @@ static frit_code_t measure(frit_context_t *context, frit_tensor_t *results, int 
                        frit_plural(signature->result_count), count);
   // The VM keeps its registers with the scratch.
   frit_runner_t *runner = &context->runner;
-  frit_code_t code = runner->scratch.bytes ? FRIT_OK : frit_runner_reserve(runner, 0, 0, error);
-  if (code) return code;
+  if (!runner->scratch.bytes) FRIT_TRY(frit_runner_reserve(runner, 0, 0, error));
   int64_t failed =
       frit_runner_enter(runner, context->loaded->build->measure, &context->frame, error);
   if (runner->failure) return frit_runner_finish(runner);
@@ -183,16 +182,15 @@ static frit_code_t copy_inputs(frit_context_t *context, const frit_tensor_t *inp
   size_t total = 0;
   for (int i = 0; i < signature->input_count; i++) total += copy_bytes(context, inputs, i, results);
   if (!total) return FRIT_OK;
-  frit_code_t code =
-      frit_device_reserve(device, &context->copies, total, "copies of inputs", error);
-  for (int i = 0; i < signature->input_count && !code; i++) {
+  FRIT_TRY(frit_device_reserve(device, &context->copies, total, "copies of inputs", error));
+  for (int i = 0; i < signature->input_count; i++) {
     frit_tensor_t copy = inputs[i];
     if (!(copy.bytes = copy_bytes(context, inputs, i, results))) continue;
     total -= copy.bytes;
     context->arguments[signature->inputs[i].position] = copy.data = context->copies.bytes + total;
-    code = frit_device_copy(device, &copy, &inputs[i], error);
+    FRIT_TRY(frit_device_copy(device, &copy, &inputs[i], error));
   }
-  return code;
+  return FRIT_OK;
 }
 
 // A GPU's heap is its one arena: a context has a part of that only while it is in a call.
@@ -219,11 +217,9 @@ static frit_code_t run(frit_context_t *context, const frit_tensor_t *results, in
   frit_device_t *device = runner->device;
   frit_staging_t *staging = &context->staged_results;
   int64_t *sizes = context->frame.sizes;
-  frit_code_t code =
-      frit_runner_reserve(runner, sizes[FRIT_SIZE_WORKSPACE], sizes[FRIT_SIZE_SCRATCH], error);
-  if (!code && device->gpu)
-    code = frit_staging_arrange(device, staging, results, count, false, error);
-  if (code) return code;
+  FRIT_TRY(
+      frit_runner_reserve(runner, sizes[FRIT_SIZE_WORKSPACE], sizes[FRIT_SIZE_SCRATCH], error));
+  if (device->gpu) FRIT_TRY(frit_staging_arrange(device, staging, results, count, false, error));
   frit_runner_enter(runner, context->loaded->build->run, &context->frame, error);
   sizes[FRIT_SIZE_CALL]++;
   if (!device->gpu) return runner->failure;

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/report.h"
-
 enum {
   FIRST_VERSION = 12000,  // 1000 x major + 10 x minor
   // Small copies go through pinned memory, so that an upload need not wait for the stream.
@@ -56,7 +54,7 @@ static unsigned leave(const frit_gpu_t *gpu, unsigned result) {
 }
 
 static unsigned synchronize(frit_gpu_t *gpu) {
-  FRIT_CUDA_TRY(gpu->StreamSynchronize(gpu->stream));
+  FRIT_TRY(gpu->StreamSynchronize(gpu->stream));
   gpu->pinned_bytes = 0;
   return 0;
 }
@@ -102,11 +100,11 @@ static unsigned query(frit_gpu_t *gpu, int number) {
                {&info->subgroup, FRIT_CUDA_WARP},   {&info->cores, FRIT_CUDA_CORES},
                {&gpu->major, FRIT_CUDA_MAJOR},      {&gpu->minor, FRIT_CUDA_MINOR}};
   size_t bytes;
-  FRIT_CUDA_TRY(gpu->DeviceGet(&gpu->device, number));
-  FRIT_CUDA_TRY(gpu->DeviceGetName(info->name, sizeof info->name - 1, gpu->device));
-  FRIT_CUDA_TRY(gpu->DeviceTotalMem(&bytes, gpu->device));
+  FRIT_TRY(gpu->DeviceGet(&gpu->device, number));
+  FRIT_TRY(gpu->DeviceGetName(info->name, sizeof info->name - 1, gpu->device));
+  FRIT_TRY(gpu->DeviceTotalMem(&bytes, gpu->device));
   for (int i = 0; i < FRIT_COUNT_OF(facts); i++)
-    FRIT_CUDA_TRY(gpu->DeviceGetAttribute(facts[i].value, facts[i].attribute, gpu->device));
+    FRIT_TRY(gpu->DeviceGetAttribute(facts[i].value, facts[i].attribute, gpu->device));
   info->kind = FRIT_DEVICE_CUDA;
   info->memory_bytes = (int64_t)bytes;
   snprintf(info->processor, sizeof info->processor, "sm_%d", 10 * gpu->major + gpu->minor);
@@ -114,8 +112,7 @@ static unsigned query(frit_gpu_t *gpu, int number) {
 }
 
 static frit_code_t find_gpu(frit_gpu_t *gpu, int number, frit_error_t *error) {
-  frit_code_t code = open_library(gpu, error);
-  if (code) return code;
+  FRIT_TRY(open_library(gpu, error));
   int count = 0;
   unsigned result = gpu->Init(0);
   if (!result) result = gpu->DeviceGetCount(&count);
@@ -146,10 +143,10 @@ static void close_gpu(frit_gpu_t *gpu) {
 
 static unsigned start(frit_gpu_t *gpu) {
   cuda_stream_t stream;
-  FRIT_CUDA_TRY(gpu->StreamCreate(&stream, FRIT_CUDA_NON_BLOCKING));
+  FRIT_TRY(gpu->StreamCreate(&stream, FRIT_CUDA_NON_BLOCKING));
   gpu->stream = stream;
   void *pinned;
-  FRIT_CUDA_TRY(gpu->MemAllocHost(&pinned, PINNED_BYTES));
+  FRIT_TRY(gpu->MemAllocHost(&pinned, PINNED_BYTES));
   gpu->pinned = pinned;
   return 0;
 }
@@ -188,10 +185,10 @@ static void free_memory(frit_gpu_t *gpu, uint64_t address) {
 
 static unsigned copy_in(frit_gpu_t *gpu, uint64_t to, const void *from, size_t bytes) {
   if (bytes > SMALL_COPY) {
-    FRIT_CUDA_TRY(gpu->MemcpyHtoDAsync(to, from, bytes, gpu->stream));
+    FRIT_TRY(gpu->MemcpyHtoDAsync(to, from, bytes, gpu->stream));
     return synchronize(gpu);
   }
-  if (gpu->pinned_bytes + bytes > PINNED_BYTES) FRIT_CUDA_TRY(synchronize(gpu));
+  if (gpu->pinned_bytes + bytes > PINNED_BYTES) FRIT_TRY(synchronize(gpu));
   from = memcpy(gpu->pinned + gpu->pinned_bytes, from, bytes);
   gpu->pinned_bytes += frit_round_up(bytes, PINNED_STEP);
   return gpu->MemcpyHtoDAsync(to, from, bytes, gpu->stream);
@@ -200,8 +197,8 @@ static unsigned copy_in(frit_gpu_t *gpu, uint64_t to, const void *from, size_t b
 // The stream is done with the uploads in pinned memory before it writes there.
 static unsigned copy_out(frit_gpu_t *gpu, void *to, uint64_t from, size_t bytes) {
   bool is_small = bytes <= SMALL_COPY;
-  FRIT_CUDA_TRY(gpu->MemcpyDtoHAsync(is_small ? gpu->pinned : to, from, bytes, gpu->stream));
-  FRIT_CUDA_TRY(synchronize(gpu));
+  FRIT_TRY(gpu->MemcpyDtoHAsync(is_small ? gpu->pinned : to, from, bytes, gpu->stream));
+  FRIT_TRY(synchronize(gpu));
   if (is_small) memcpy(to, gpu->pinned, bytes);
   return 0;
 }
@@ -257,12 +254,12 @@ static unsigned load_modules(frit_gpu_t *gpu, const frit_section_t *section,
           may_suit ? gpu->ModuleLoadData(&module, kernel->code.bytes) : FRIT_CUDA_NO_BINARY;
       if (result == FRIT_CUDA_NO_BINARY)
         result = gpu->ModuleLoadData(&module, kernel->portable.bytes);
-      FRIT_CUDA_TRY(result);
+      FRIT_TRY(result);
       loaded->module = module;
     }
     char name[16];
     snprintf(name, sizeof name, "k%d", i);
-    FRIT_CUDA_TRY(gpu->ModuleGetFunction(&loaded->function, module, name));
+    FRIT_TRY(gpu->ModuleGetFunction(&loaded->function, module, name));
   }
   return 0;
 }
@@ -270,14 +267,12 @@ static unsigned load_modules(frit_gpu_t *gpu, const frit_section_t *section,
 static frit_code_t load(frit_gpu_t *gpu, const frit_section_t *section,
                         frit_gpu_program_t **out_program, frit_error_t *error) {
   *out_program = NULL;
-  frit_code_t code = FRIT_OK;
   int count = section->kernel_count;
-  for (int i = 0; i < count && !code; i++) code = check_kernel(gpu, &section->kernels[i], error);
-  if (code) return code;
+  for (int i = 0; i < count; i++) FRIT_TRY(check_kernel(gpu, &section->kernels[i], error));
   frit_gpu_program_t *program = calloc(1, sizeof *program + count * sizeof *program->kernels);
   if (!program) return FRIT_OUT_OF_MEMORY(error);
   program->kernel_count = count;
-  code = WITHIN(gpu, "loading kernels", error, load_modules(gpu, section, program));
+  frit_code_t code = WITHIN(gpu, "loading kernels", error, load_modules(gpu, section, program));
   if (code) unload(gpu, program);
   *out_program = code ? NULL : program;
   return code;

@@ -7,6 +7,7 @@
 
 #include "runtime/cuda_api.h"
 #include "runtime/driver.h"
+#include "runtime/report.h"
 
 enum { FRIT_CUDA_MOST_ARGUMENTS = 512 };  // a kernel's parameters may take 4 KB
 
@@ -31,13 +32,6 @@ struct frit_gpu_program {
     int threads, argument_count;
   } kernels[];
 };
-
-// Returns CUDA's error if the call gives one.
-#define FRIT_CUDA_TRY(call)      \
-  do {                           \
-    unsigned failure = (call);   \
-    if (failure) return failure; \
-  } while (0)
 
 // cuda_batch.c. These return CUDA's errors.
 unsigned frit_cuda_submit(frit_gpu_t *gpu, const frit_batch_t *batch, frit_recording_t **recording);

@@ -49,22 +49,22 @@ static void translate(const frit_batch_t *batch, int position, work_t *work) {
 
 static unsigned mark(frit_gpu_t *gpu, cuda_event_t *event) {
   cuda_event_t made = *event;
-  if (!made) FRIT_CUDA_TRY(gpu->EventCreate(&made, 0));
+  if (!made) FRIT_TRY(gpu->EventCreate(&made, 0));
   return gpu->EventRecord(*event = made, gpu->stream);
 }
 
 static unsigned launch_each(frit_gpu_t *gpu, const frit_batch_t *batch, cuda_event_t *events) {
-  if (batch->is_timed) FRIT_CUDA_TRY(mark(gpu, events));
+  if (batch->is_timed) FRIT_TRY(mark(gpu, events));
   for (int i = 0; i < batch->command_count; i++) {
     work_t work;
     translate(batch, i, &work);
     const cuda_launch_t *launch = &work.launch;
-    FRIT_CUDA_TRY(work.is_copy
-                      ? gpu->MemcpyDtoDAsync(work.copy.to.address, work.copy.from.address,
-                                             work.copy.bytes, gpu->stream)
-                      : gpu->LaunchKernel(launch->function, launch->grid[0], 1, 1, launch->block[0],
-                                          1, 1, 0, gpu->stream, launch->parameters, NULL));
-    if (batch->is_timed) FRIT_CUDA_TRY(mark(gpu, &events[i + 1]));
+    FRIT_TRY(work.is_copy
+                 ? gpu->MemcpyDtoDAsync(work.copy.to.address, work.copy.from.address,
+                                        work.copy.bytes, gpu->stream)
+                 : gpu->LaunchKernel(launch->function, launch->grid[0], 1, 1, launch->block[0], 1,
+                                     1, 0, gpu->stream, launch->parameters, NULL));
+    if (batch->is_timed) FRIT_TRY(mark(gpu, &events[i + 1]));
   }
   return 0;
 }
@@ -73,7 +73,7 @@ static unsigned launch_each(frit_gpu_t *gpu, const frit_batch_t *batch, cuda_eve
 static unsigned build_graph(frit_gpu_t *gpu, const frit_batch_t *batch,
                             frit_recording_t *recording) {
   cuda_graph_t graph;
-  FRIT_CUDA_TRY(gpu->GraphCreate(&graph, 0));
+  FRIT_TRY(gpu->GraphCreate(&graph, 0));
   recording->graph = graph;
   cuda_node_t *nodes = recording->nodes, *before = NULL, join;
   size_t count = 0;
@@ -83,20 +83,19 @@ static unsigned build_graph(frit_gpu_t *gpu, const frit_batch_t *batch,
       count = (size_t)(i - first);
       first = i;
       if (count > 1 && i + 1 < batch->command_count && !batch->commands[i + 1].waits) {
-        FRIT_CUDA_TRY(gpu->GraphAddEmptyNode(&join, graph, before, count));  // for fewer edges
+        FRIT_TRY(gpu->GraphAddEmptyNode(&join, graph, before, count));  // for fewer edges
         before = &join;
         count = 1;
       }
     }
     work_t work;
     translate(batch, i, &work);
-    FRIT_CUDA_TRY(
-        work.is_copy
-            ? gpu->GraphAddMemcpyNode(&nodes[i], graph, before, count, &work.copy, gpu->context)
-            : gpu->GraphAddKernelNode(&nodes[i], graph, before, count, &work.launch));
+    FRIT_TRY(work.is_copy ? gpu->GraphAddMemcpyNode(&nodes[i], graph, before, count, &work.copy,
+                                                    gpu->context)
+                          : gpu->GraphAddKernelNode(&nodes[i], graph, before, count, &work.launch));
   }
   cuda_executable_t executable;
-  FRIT_CUDA_TRY(gpu->GraphInstantiateWithFlags(&executable, graph, 0));
+  FRIT_TRY(gpu->GraphInstantiateWithFlags(&executable, graph, 0));
   recording->executable = executable;
   return 0;
 }
@@ -112,9 +111,9 @@ static unsigned update_graph(frit_gpu_t *gpu, const frit_batch_t *batch,
       continue;
     cuda_executable_t executable = recording->executable;
     cuda_node_t node = recording->nodes[i];
-    FRIT_CUDA_TRY(
-        work.is_copy ? gpu->GraphExecMemcpyNodeSetParams(executable, node, &work.copy, gpu->context)
-                     : gpu->GraphExecKernelNodeSetParams(executable, node, &work.launch));
+    FRIT_TRY(work.is_copy
+                 ? gpu->GraphExecMemcpyNodeSetParams(executable, node, &work.copy, gpu->context)
+                 : gpu->GraphExecKernelNodeSetParams(executable, node, &work.launch));
   }
   return 0;
 }
@@ -135,7 +134,7 @@ static unsigned replay(frit_gpu_t *gpu, const frit_batch_t *batch, frit_recordin
     // CUDA may refuse to point a copy at other memory.
     if (result && result != FRIT_CUDA_INVALID_VALUE) return result;
   }
-  if (!recording->executable) FRIT_CUDA_TRY(build_graph(gpu, batch, recording));
+  if (!recording->executable) FRIT_TRY(build_graph(gpu, batch, recording));
   if (bytes) memcpy(recording->arguments, batch->arguments, bytes);
   return gpu->GraphLaunch(recording->executable, gpu->stream);
 }
@@ -161,8 +160,7 @@ unsigned frit_cuda_read_times(frit_gpu_t *gpu, const frit_recording_t *recording
                               int64_t *out_nanoseconds) {
   for (int i = 0; i < recording->command_count; i++) {
     float milliseconds;
-    FRIT_CUDA_TRY(
-        gpu->EventElapsedTime(&milliseconds, recording->events[i], recording->events[i + 1]));
+    FRIT_TRY(gpu->EventElapsedTime(&milliseconds, recording->events[i], recording->events[i + 1]));
     out_nanoseconds[i] = (int64_t)(1e6 * milliseconds);
   }
   return 0;

@@ -61,11 +61,10 @@ static frit_code_t start(frit_device_t *device, const frit_device_options_t *opt
   if (options->threads < 0 || options->threads > FRIT_MAX_THREADS)
     return FRIT_REPORT(error, FRIT_INVALID, "a device has from 1 to %d threads, not %d",
                        FRIT_MAX_THREADS, options->threads);
-  frit_code_t code = describe(device->driver, options->number, &device->info, error);
-  if (code) return code;
+  FRIT_TRY(describe(device->driver, options->number, &device->info, error));
   if (device->driver) {
     frit_gpu_t *gpu = NULL;
-    if ((code = device->driver->open(options->number, options->cache, &gpu, error))) return code;
+    FRIT_TRY(device->driver->open(options->number, options->cache, &gpu, error));
     device->gpu = gpu;
     device->process = getpid();
     device->heap = (frit_heap_t){device->driver, gpu, &device->allocator};

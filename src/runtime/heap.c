@@ -37,9 +37,7 @@ void frit_heap_trim(frit_heap_t *heap) {
 
 static frit_code_t add_block(frit_heap_t *heap, size_t bytes, frit_error_t *error) {
   span_t block = {.bytes = bytes};
-  frit_code_t code =
-      heap->driver->allocate(heap->gpu, bytes + FRIT_HEAP_STEP, &block.address, error);
-  if (code) return code;
+  FRIT_TRY(heap->driver->allocate(heap->gpu, bytes + FRIT_HEAP_STEP, &block.address, error));
   add(&heap->blocks, block);
   add(&heap->holes, block);
   return FRIT_OK;

@@ -79,16 +79,17 @@ static frit_code_t serve_for_gpu(frit_context_t *context, int64_t number,
     places[i] = tensors[i].data;
     tensors[i].data = context->host_data.bytes + next;
   }
-  frit_code_t code = frit_queue_flush(&runner->queue, runner->error);
-  if (!code) code = frit_queue_finish(&runner->queue, runner->error);
-  for (int i = 0; i < call->input_count && !code; i++)
-    code = frit_device_download(runner->device, tensors[i].data, places[i], tensors[i].bytes,
-                                runner->error);
-  if (!code) code = serve(context, number, call);
-  for (int i = call->input_count; i < count && !code; i++)
-    code = frit_device_upload(runner->device, places[i], tensors[i].data, tensors[i].bytes,
-                              runner->error);
-  return code;
+  frit_error_t *error = runner->error;
+  FRIT_TRY(frit_queue_flush(&runner->queue, error));
+  FRIT_TRY(frit_queue_finish(&runner->queue, error));
+  for (int i = 0; i < call->input_count; i++)
+    FRIT_TRY(
+        frit_device_download(runner->device, tensors[i].data, places[i], tensors[i].bytes, error));
+  FRIT_TRY(serve(context, number, call));
+  for (int i = call->input_count; i < count; i++)
+    FRIT_TRY(
+        frit_device_upload(runner->device, places[i], tensors[i].data, tensors[i].bytes, error));
+  return FRIT_OK;
 }
 
 int64_t frit_context_call_host(frit_services_t *services, int64_t number,

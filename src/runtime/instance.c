@@ -1,17 +1,15 @@
-// Loads a module: picks and maps its code, binds its weights and runs its hoisted work.
+// Loads a module: maps its code, binds its weights and runs its hoisted work.
 //
 // A weight that has been packed is not needed again, so its pages in a mapped file are dropped at
 // once. That keeps the peak of memory near one copy of the weights.
 #include "runtime/instance.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "base/global.h"
 #include "base/table.h"
-#include "runtime/machine.h"
 #include "runtime/report.h"
 #include "runtime/tensor.h"
 #include "runtime/vm.h"
@@ -34,88 +32,6 @@ static void insist(loading_t *loading, frit_code_t code) {
 static void reserve(loading_t *loading, frit_memory_t *memory, size_t bytes, const char *what) {
   insist(loading,
          frit_device_reserve(loading->instance->device, memory, bytes, what, &loading->job->error));
-}
-
-// Choosing code.
-
-enum { UNSUITED = -2, ON_VM };
-
-static int cuda_version(const char *processor) {
-  return (int)strtol(processor + strcspn(processor, "0123456789"), NULL, 10);
-}
-
-// How well a GPU suits a section. One runs the code of its own version of CUDA and of earlier ones.
-static int gpu_suitability(loading_t *loading, const frit_section_t *section,
-                           const char **out_reason) {
-  const frit_device_info_t *gpu = &loading->instance->device->info;
-  const char *kind = frit_device_kind_name(gpu->kind);
-  int version = gpu->kind == FRIT_DEVICE_CUDA ? cuda_version(section->processor) : 0;
-  if (strcmp(section->architecture, kind) != 0) {
-    *out_reason =
-        frit_format(loading->job, "cannot run on a %s device; compile it for %s", kind, kind);
-  } else if (version > cuda_version(gpu->processor)) {
-    *out_reason =
-        frit_format(loading->job, "cannot run on %s, which is %s", gpu->name, gpu->processor);
-  } else {
-    return version;
-  }
-  return UNSUITED;
-}
-
-// How well the device suits a section: for native code, the count of features that it uses.
-static int suitability(loading_t *loading, const frit_section_t *section, const char **out_reason) {
-  frit_job_t *job = loading->job;
-  const char *architecture = section->architecture;
-  if (loading->instance->device->gpu) return gpu_suitability(loading, section, out_reason);
-  if (strcmp(architecture, "vm") == 0) {
-    if (!FRIT_VM_IS_BUILT) *out_reason = "needs the VM, which this build of Frit leaves out";
-    return FRIT_VM_IS_BUILT ? ON_VM : UNSUITED;
-  }
-  if (strcmp(architecture, FRIT_MACHINE_ARCHITECTURE) != 0) {
-    bool is_for_gpu = strcmp(architecture, frit_device_kind_name(FRIT_DEVICE_VULKAN)) == 0 ||
-                      strcmp(architecture, frit_device_kind_name(FRIT_DEVICE_CUDA)) == 0;
-    *out_reason = is_for_gpu
-                      ? frit_format(job, "needs a %s device, but was given the CPU", architecture)
-                      : frit_format(job, "needs the architecture %s, which this processor lacks",
-                                    architecture);
-    return UNSUITED;
-  }
-  frit_features_t present = frit_machine_features();
-  int count = 0;
-  for (const char *rest = section->features; *rest; count++) {
-    const char *name = rest;
-    int feature = frit_feature_next(&rest);
-    if (feature >= 0 && present >> feature & 1) continue;
-    *out_reason = frit_format(job, "needs the feature %.*s, which this processor lacks",
-                              (int)strcspn(name, ","), name);
-    return UNSUITED;
-  }
-  return count;
-}
-
-static const frit_section_t *choose_section(loading_t *loading) {
-  const frit_contents_t *contents = &loading->module->contents;
-  const char *wanted = loading->options.processor;
-  const frit_section_t *best = NULL, *refused = NULL;
-  const char *reason = NULL;
-  frit_text_t names = {0};
-  int best_score = UNSUITED;
-  for (int i = 0; i < contents->section_count; i++) {
-    const frit_section_t *section = &contents->sections[i];
-    frit_text_print(loading->job, &names, "%s%s", i ? ", " : "", section->processor);
-    if (wanted && strcmp(wanted, section->processor) != 0) continue;
-    int score = suitability(loading, section, &reason);
-    if (score == UNSUITED) refused = section;
-    if (score <= best_score) continue;
-    best = section;
-    best_score = score;
-  }
-  if (best) return best;
-  if (refused)
-    frit_fail(loading->job, FRIT_UNSUPPORTED, "the module's code for %s %s", refused->processor,
-              reason);
-  frit_fail(loading->job, FRIT_INVALID, "the module has code for %s, but none for %s", names.bytes,
-            wanted);
 }
 
 // Native code is copied, since the file may be on a mount that forbids execution.
@@ -343,7 +259,8 @@ static void load(void *context) {
   loading_t *loading = context;
   frit_instance_t *instance = loading->instance;
   const frit_contents_t *contents = &loading->module->contents;
-  const frit_section_t *section = choose_section(loading);
+  const frit_section_t *section =
+      frit_section_choose(loading->job, contents, instance->device, loading->options.processor);
   load_code(loading, section);
   bind_parameters(loading, loading->options.parameters, loading->options.parameter_count);
   if (!contents->lacks_data)

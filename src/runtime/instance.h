@@ -39,4 +39,8 @@ struct frit_instance {
   frit_memory_t copies[2];  // of parameters and constants, made before and after hoisted work
 };
 
+// section.c. `wanted` names a processor, or is NULL.
+const frit_section_t *frit_section_choose(frit_job_t *job, const frit_contents_t *contents,
+                                          const frit_device_t *device, const char *wanted);
+
 #endif  // FRIT_RUNTIME_INSTANCE_H

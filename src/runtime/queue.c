@@ -137,10 +137,8 @@ frit_code_t frit_queue_command(frit_queue_t *queue, frit_command_t command,
     return FRIT_REPORT(error, FRIT_UNSUPPORTED,
                        "a dispatch has %" PRId64 " workgroups, but the limit is %d", count,
                        INT32_MAX);
-  frit_code_t code = FRIT_OK;
   if (command == FRIT_COMMAND_DOWNLOAD || is_full(queue, dispatch))
-    code = frit_queue_flush(queue, error);
-  if (code) return code;
+    FRIT_TRY(frit_queue_flush(queue, error));
   if (launches) return collect(queue, (int)arguments[0], dispatch, count, arguments + 3, error);
   if (command == FRIT_COMMAND_COPY)
     return collect(queue, FRIT_GPU_COPY, dispatch, count, arguments, error);

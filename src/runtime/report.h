@@ -10,6 +10,13 @@ void frit_report(frit_error_t *error, frit_code_t code, const char *format, ...)
 #define FRIT_REPORT(error, code, ...) (frit_report(error, code, __VA_ARGS__), (code))
 #define FRIT_OUT_OF_MEMORY(error) FRIT_REPORT(error, FRIT_NO_MEMORY, "out of memory")
 
+// Returns the call's result unless that is 0, which is success for Frit and for GPUs' drivers.
+#define FRIT_TRY(call)                 \
+  do {                                 \
+    __typeof__(call) failure = (call); \
+    if (failure) return failure;       \
+  } while (0)
+
 // Adds to the message, as far as there is room.
 void frit_report_more(frit_error_t *error, const char *format, ...) FRIT_PRINTF(2, 3);
 

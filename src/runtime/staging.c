@@ -25,37 +25,36 @@ frit_code_t frit_staging_arrange(frit_device_t *device, frit_staging_t *staging,
   staging->gathered_bytes = small;
   if (!frit_memory_reserve(&device->allocator, &staging->gathered, small))
     return FRIT_OUT_OF_MEMORY(error);
-  frit_code_t code =
-      frit_device_reserve(device, &staging->memory, small + large, "copies of tensors", error);
+  FRIT_TRY(
+      frit_device_reserve(device, &staging->memory, small + large, "copies of tensors", error));
   large = small;
   small = 0;
-  for (int i = 0; i < count && !code; i++) {
+  for (int i = 0; i < count; i++) {
     size_t bytes = frit_round_up(staged_bytes(staging, &tensors[i]), FRIT_HEAP_STEP);
     size_t *next = bytes <= SMALL ? &small : &large;
     staging->places[i] = tensors[i].is_on_device ? tensors[i].data : staging->memory.bytes + *next;
     *next += bytes;
   }
-  return code;
+  return FRIT_OK;
 }
 
 frit_code_t frit_staging_transfer(frit_device_t *device, const frit_staging_t *staging,
                                   const frit_tensor_t *tensors, int count, bool uploads,
                                   frit_error_t *error) {
   char *first = staging->memory.bytes, *gathered = staging->gathered.bytes;
-  frit_code_t code =
-      uploads ? FRIT_OK
-              : frit_device_download(device, gathered, first, staging->gathered_bytes, error);
-  for (int i = 0; i < count && !code; i++) {
+  if (!uploads)
+    FRIT_TRY(frit_device_download(device, gathered, first, staging->gathered_bytes, error));
+  for (int i = 0; i < count; i++) {
     size_t bytes = staged_bytes(staging, &tensors[i]);
     char *data = tensors[i].data, *place = staging->places[i];
     if (bytes > SMALL) {
-      code = uploads ? frit_device_upload(device, place, data, bytes, error)
-                     : frit_device_download(device, data, place, bytes, error);
+      FRIT_TRY(uploads ? frit_device_upload(device, place, data, bytes, error)
+                       : frit_device_download(device, data, place, bytes, error));
     } else if (bytes) {
       char *copy = gathered + (place - first);
       memcpy(uploads ? copy : data, uploads ? data : copy, bytes);
     }
   }
-  if (code || !uploads) return code;
-  return frit_device_upload(device, first, gathered, staging->gathered_bytes, error);
+  return uploads ? frit_device_upload(device, first, gathered, staging->gathered_bytes, error)
+                 : FRIT_OK;
 }

@@ -1,4 +1,4 @@
-// The portable VM, which interprets the code that emit/vm.h writes.
+// The portable VM, which interprets the code that emit/vm.c writes.
 #ifndef FRIT_RUNTIME_VM_H
 #define FRIT_RUNTIME_VM_H
 

@@ -137,7 +137,7 @@ static frit_code_t find_features(frit_gpu_t *gpu, frit_error_t *error) {
 }
 
 static frit_code_t create_device(frit_gpu_t *gpu, frit_error_t *error) {
-  VULKAN_TRY(find_features(gpu, error));
+  FRIT_TRY(find_features(gpu, error));
   VkQueueFamilyProperties families[MAX_FAMILIES];
   uint32_t count = MAX_FAMILIES;
   gpu->GetPhysicalDeviceQueueFamilyProperties(gpu->physical, &count, families);
@@ -195,7 +195,7 @@ static void close_gpu(frit_gpu_t *gpu) {
 static frit_code_t find_gpu(int number, frit_gpu_t **out_gpu, frit_error_t *error) {
   *out_gpu = calloc(1, sizeof **out_gpu);
   if (!*out_gpu) return FRIT_OUT_OF_MEMORY(error);
-  VULKAN_TRY(create_instance(*out_gpu, error));
+  FRIT_TRY(create_instance(*out_gpu, error));
   return choose_device(*out_gpu, number, error);
 }
 

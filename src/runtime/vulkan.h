@@ -86,12 +86,7 @@ struct frit_gpu_program {
 
 // Of vulkan.c. Reports the result of what it was `doing`, unless that is a success.
 frit_code_t frit_vulkan_check(VkResult result, const char *doing, frit_error_t *error);
-#define VULKAN_TRY(call)          \
-  do {                            \
-    frit_code_t failure = (call); \
-    if (failure) return failure;  \
-  } while (0)
-#define VULKAN_CALL(doing, call) VULKAN_TRY(frit_vulkan_check(call, doing, error))
+#define VULKAN_CALL(doing, call) FRIT_TRY(frit_vulkan_check(call, doing, error))
 
 // Of vulkan_queue.c and vulkan_program.c, as driver.h describes them.
 frit_code_t frit_vulkan_allocate(frit_gpu_t *gpu, size_t bytes, uint64_t *out_address,
@@ -113,6 +108,16 @@ void frit_vulkan_unload(frit_gpu_t *gpu, frit_gpu_program_t *program);
 
 // Waits for all work, but leaves the alarm for frit_vulkan_wait to report.
 frit_code_t frit_vulkan_drain(frit_gpu_t *gpu, frit_error_t *error);
+
+// Of vulkan_cache.c. Zeroed, there is none.
+typedef struct frit_vulkan_cache {
+  VkPipelineCache handle;
+  char *path;
+  bool is_stored;
+} frit_vulkan_cache_t;
+frit_vulkan_cache_t frit_vulkan_open_cache(frit_gpu_t *gpu, const frit_section_t *section);
+// `is_complete` says that all the section's pipelines were made.
+void frit_vulkan_close_cache(frit_gpu_t *gpu, frit_vulkan_cache_t cache, bool is_complete);
 
 // Of vulkan_probe.c. Finds the facts about the device's f32 or f64 arithmetic, by trying it.
 frit_code_t frit_vulkan_probe(frit_gpu_t *gpu, bool is_f64, frit_error_t *error);

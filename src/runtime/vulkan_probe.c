@@ -70,7 +70,7 @@ static frit_code_t load_kernel(frit_gpu_t *gpu, uint32_t bits, frit_gpu_program_
 static frit_code_t run(frit_gpu_t *gpu, uint32_t bits, void *samples, frit_error_t *error) {
   size_t bytes = SAMPLES * FIELDS * bits / 8;
   uint64_t address;
-  VULKAN_TRY(frit_vulkan_allocate(gpu, bytes, &address, error));
+  FRIT_TRY(frit_vulkan_allocate(gpu, bytes, &address, error));
   frit_gpu_program_t *program = NULL;
   frit_recording_t *recording = NULL;
   frit_code_t code = load_kernel(gpu, bits, &program, error);

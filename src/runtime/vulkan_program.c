@@ -1,18 +1,10 @@
-// Makes a section's SPIR-V modules into pipelines that suit the device, and caches those on disk.
+// Makes a section's SPIR-V modules into pipelines that suit the device.
 #include <inttypes.h>
 #include <spirv/unified1/spirv.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "runtime/vulkan.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-// Fitting a module to the device.
 
 static const char *missing_feature(const frit_gpu_t *gpu, SpvCapability capability) {
 #define FEATURE(capability, group, name) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
@@ -87,7 +79,7 @@ static frit_code_t fit(frit_gpu_t *gpu, frit_blob_t code, fitted_t *fitted, frit
       if (x[3] == FRIT_VULKAN_SUBGROUP)
         fitted->exchanges = true;
       else if (x[3] >= FRIT_VULKAN_FUSES_F32)
-        VULKAN_TRY(frit_vulkan_probe(gpu, x[3] >= FRIT_VULKAN_FUSES_F64, error));
+        FRIT_TRY(frit_vulkan_probe(gpu, x[3] >= FRIT_VULKAN_FUSES_F64, error));
     }
     if (is_refused(gpu, x)) continue;
     memmove(&words[fitted->count], x, length * sizeof *words);
@@ -110,19 +102,19 @@ static frit_code_t create_pipeline(frit_gpu_t *gpu, const frit_gpu_kernel_t *ker
                                    fitted_t fitted, VkPipelineCache cache, VkPipeline *out_pipeline,
                                    frit_error_t *error) {
   enum { WARP = 32 };
-  VULKAN_TRY(fit(gpu, kernel->code, &fitted, error));
+  FRIT_TRY(fit(gpu, kernel->code, &fitted, error));
   uint32_t subgroup = gpu->properties11.subgroupSize;
   if (!fitted.exchanges || !gpu->subgroups.computeFullSubgroups || kernel->threads % subgroup)
     subgroup = 0;
   gpu->facts[FRIT_VULKAN_SUBGROUP] = subgroup;
   const VkPhysicalDeviceLimits *limits = &gpu->properties.limits;
   int64_t mailboxes = !fitted.exchanges ? 0 : subgroup < WARP ? kernel->threads : 1;
-  VULKAN_TRY(check_limit(gpu, kernel->threads, limits->maxComputeWorkGroupInvocations,
-                         "maxComputeWorkGroupInvocations", error));
-  VULKAN_TRY(check_limit(gpu, kernel->threads, limits->maxComputeWorkGroupSize[0],
-                         "maxComputeWorkGroupSize", error));
-  VULKAN_TRY(check_limit(gpu, kernel->shared_bytes + 4 * mailboxes,
-                         limits->maxComputeSharedMemorySize, "maxComputeSharedMemorySize", error));
+  FRIT_TRY(check_limit(gpu, kernel->threads, limits->maxComputeWorkGroupInvocations,
+                       "maxComputeWorkGroupInvocations", error));
+  FRIT_TRY(check_limit(gpu, kernel->threads, limits->maxComputeWorkGroupSize[0],
+                       "maxComputeWorkGroupSize", error));
+  FRIT_TRY(check_limit(gpu, kernel->shared_bytes + 4 * mailboxes,
+                       limits->maxComputeSharedMemorySize, "maxComputeSharedMemorySize", error));
 
   VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                    .codeSize = fitted.count * sizeof(uint32_t),
@@ -144,79 +136,22 @@ static frit_code_t create_pipeline(frit_gpu_t *gpu, const frit_gpu_kernel_t *ker
   return frit_vulkan_check(result, "compiling", error);
 }
 
-// The cache has a file for each section and driver: a hash, then the driver's data, which drivers
-// do not check for damage. It only saves time, so its failures are ignored.
-
-// NULL if there is none.
-static char *cache_path(const frit_gpu_t *gpu, const frit_section_t *section) {
-  uint64_t key = XXH64(gpu->properties.pipelineCacheUUID, VK_UUID_SIZE, gpu->properties.deviceID);
-  for (int i = 0; gpu->cache && i < section->kernel_count; i++)
-    key = XXH64(section->kernels[i].code.bytes, section->kernels[i].code.length, key);
-  char *path;
-  return gpu->cache && asprintf(&path, "%s/%016" PRIx64 ".vulkan", gpu->cache, key) > 0 ? path
-                                                                                        : NULL;
-}
-
-// Returns whether the file was sound. It holds code, so it must be this user's alone.
-static bool read_cache(frit_gpu_t *gpu, const char *path, VkPipelineCache *out_cache) {
-  FILE *file = fopen(path, "rbe");
-  struct stat status;
-  bool is_trusted = file && !fstat(fileno(file), &status) && status.st_uid == geteuid() &&
-                    !(status.st_mode & (S_IWGRP | S_IWOTH));
-  size_t length = is_trusted ? (size_t)status.st_size : 0;
-  uint64_t *data = length > sizeof *data ? malloc(length) : NULL;
-  bool is_sound =
-      data && fread(data, length, 1, file) && *data == XXH64(data + 1, length - sizeof *data, 0);
-  VkPipelineCacheCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
-                                    .initialDataSize = is_sound ? length - sizeof *data : 0,
-                                    .pInitialData = is_sound ? data + 1 : NULL};
-  if (gpu->CreatePipelineCache(gpu->device, &info, NULL, out_cache)) *out_cache = VK_NULL_HANDLE;
-  free(data);
-  if (file) fclose(file);
-  return is_sound;
-}
-
-static void write_cache(frit_gpu_t *gpu, const char *path, VkPipelineCache cache) {
-  size_t length;
-  char *draft;
-  if (gpu->GetPipelineCacheData(gpu->device, cache, &length, NULL) ||
-      asprintf(&draft, "%s.XXXXXX", path) < 0)
-    return;
-  mkdir(gpu->cache, S_IRWXU);
-  uint64_t *data = malloc(sizeof *data + length);
-  int file = data && !gpu->GetPipelineCacheData(gpu->device, cache, &length, data + 1)
-                 ? mkstemp(draft)
-                 : -1;
-  if (file >= 0) {
-    *data = XXH64(data + 1, length, 0);
-    length += sizeof *data;
-    bool is_whole = write(file, data, length) == (ssize_t)length;
-    if (close(file) || !is_whole || rename(draft, path)) unlink(draft);
-  }
-  free(data);
-  free(draft);
-}
-
 frit_code_t frit_vulkan_load(frit_gpu_t *gpu, const frit_section_t *section,
                              frit_gpu_program_t **out_program, frit_error_t *error) {
   frit_gpu_program_t *program =
       calloc(1, sizeof *program + (size_t)section->kernel_count * sizeof(VkPipeline));
   if (!program) return FRIT_OUT_OF_MEMORY(error);
-  char *path = cache_path(gpu, section);
-  VkPipelineCache cache = VK_NULL_HANDLE;
-  bool is_cached = path && read_cache(gpu, path, &cache);
+  frit_vulkan_cache_t cache = frit_vulkan_open_cache(gpu, section);
   frit_code_t code = FRIT_OK;
   for (; !code && program->count < section->kernel_count; program->count++) {
     const frit_gpu_kernel_t *kernel = &section->kernels[program->count];
     fitted_t fitted = {malloc(kernel->code.length + 1)};
-    code = fitted.words ? create_pipeline(gpu, kernel, fitted, cache,
+    code = fitted.words ? create_pipeline(gpu, kernel, fitted, cache.handle,
                                           &program->pipelines[program->count], error)
                         : FRIT_OUT_OF_MEMORY(error);
     free(fitted.words);
   }
-  if (cache && !code && !is_cached) write_cache(gpu, path, cache);
-  gpu->DestroyPipelineCache(gpu->device, cache, NULL);
-  free(path);
+  frit_vulkan_close_cache(gpu, cache, !code);
   if (code) frit_vulkan_unload(gpu, program);
   *out_program = code ? NULL : program;
   return code;

@@ -36,12 +36,12 @@ static frit_code_t finish(frit_gpu_t *gpu, frit_vulkan_slot_t *slot, frit_error_
 
 frit_code_t frit_vulkan_drain(frit_gpu_t *gpu, frit_error_t *error) {
   for (int i = 0; i < FRIT_VULKAN_SLOTS; i++)
-    VULKAN_TRY(finish(gpu, &gpu->slots[(gpu->slot + i) % FRIT_VULKAN_SLOTS], error));
+    FRIT_TRY(finish(gpu, &gpu->slots[(gpu->slot + i) % FRIT_VULKAN_SLOTS], error));
   return FRIT_OK;
 }
 
 frit_code_t frit_vulkan_wait(frit_gpu_t *gpu, frit_error_t *error) {
-  VULKAN_TRY(frit_vulkan_drain(gpu, error));
+  FRIT_TRY(frit_vulkan_drain(gpu, error));
   if (!gpu->alarm || !*gpu->alarm->mapped) return FRIT_OK;
   *gpu->alarm->mapped = 0;
   return FRIT_REPORT(
@@ -75,9 +75,9 @@ static frit_code_t begin_slot(frit_gpu_t *gpu, VkCommandBuffer *out_commands, fr
   VkFenceCreateInfo info = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
   if (!slot->fence)
     VULKAN_CALL("recording", gpu->CreateFence(gpu->device, &info, NULL, &slot->fence));
-  VULKAN_TRY(finish(gpu, slot, error));
+  FRIT_TRY(finish(gpu, slot, error));
   VULKAN_CALL("recording", gpu->ResetFences(gpu->device, 1, &slot->fence));
-  VULKAN_TRY(begin(gpu, &slot->commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, error));
+  FRIT_TRY(begin(gpu, &slot->commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, error));
   add_barrier(gpu, *out_commands = slot->commands, false);
   return FRIT_OK;
 }
@@ -170,7 +170,7 @@ static frit_vulkan_block_t **find_block(frit_gpu_t *gpu, uint64_t address) {
 frit_code_t frit_vulkan_allocate(frit_gpu_t *gpu, size_t bytes, uint64_t *out_address,
                                  frit_error_t *error) {
   frit_vulkan_block_t *block;
-  VULKAN_TRY(add_block(gpu, bytes, false, &block, error));
+  FRIT_TRY(add_block(gpu, bytes, false, &block, error));
   *out_address = (block->address + ALIGNMENT - 1) & -(uint64_t)ALIGNMENT;
   return FRIT_OK;
 }
@@ -197,9 +197,9 @@ static void add_copy(frit_gpu_t *gpu, VkCommandBuffer commands, uint64_t to, uin
 static frit_code_t stage(frit_gpu_t *gpu, uint64_t address, const char *from, size_t bytes,
                          frit_error_t *error) {
   if (!gpu->staging)
-    VULKAN_TRY(add_block(gpu, (uint64_t)FRIT_VULKAN_SLOTS * CHUNK, true, &gpu->staging, error));
+    FRIT_TRY(add_block(gpu, (uint64_t)FRIT_VULKAN_SLOTS * CHUNK, true, &gpu->staging, error));
   VkCommandBuffer commands;
-  VULKAN_TRY(begin_slot(gpu, &commands, error));
+  FRIT_TRY(begin_slot(gpu, &commands, error));
   size_t place = (size_t)gpu->slot * CHUNK;
   uint64_t chunk = gpu->staging->address + place;
   if (from) memcpy(gpu->staging->mapped + place, from, bytes);
@@ -212,12 +212,12 @@ frit_code_t frit_vulkan_upload(frit_gpu_t *gpu, uint64_t to, const void *from, s
   if (!bytes) return FRIT_OK;
   const frit_vulkan_block_t *block = *find_block(gpu, to);
   if (block->mapped) {
-    VULKAN_TRY(frit_vulkan_drain(gpu, error));
+    FRIT_TRY(frit_vulkan_drain(gpu, error));
     memcpy(block->mapped + (to - block->address), from, bytes);
     return FRIT_OK;
   }
   for (size_t at = 0; at < bytes; at += CHUNK)
-    VULKAN_TRY(stage(gpu, to + at, (const char *)from + at, FRIT_MIN(bytes - at, CHUNK), error));
+    FRIT_TRY(stage(gpu, to + at, (const char *)from + at, FRIT_MIN(bytes - at, CHUNK), error));
   return FRIT_OK;
 }
 
@@ -226,15 +226,15 @@ frit_code_t frit_vulkan_download(frit_gpu_t *gpu, void *to, uint64_t from, size_
   if (!bytes) return FRIT_OK;
   const frit_vulkan_block_t *block = *find_block(gpu, from);
   if (block->mapped) {
-    VULKAN_TRY(frit_vulkan_wait(gpu, error));
+    FRIT_TRY(frit_vulkan_wait(gpu, error));
     memcpy(to, block->mapped + (from - block->address), bytes);
     return FRIT_OK;
   }
   int slot = gpu->slot;
   for (size_t at = 0, asked = 0; at < bytes; at += CHUNK, slot = (slot + 1) % FRIT_VULKAN_SLOTS) {
     for (; asked < bytes && asked <= at + CHUNK; asked += CHUNK)
-      VULKAN_TRY(stage(gpu, from + asked, NULL, FRIT_MIN(bytes - asked, CHUNK), error));
-    VULKAN_TRY(finish(gpu, &gpu->slots[slot], error));
+      FRIT_TRY(stage(gpu, from + asked, NULL, FRIT_MIN(bytes - asked, CHUNK), error));
+    FRIT_TRY(finish(gpu, &gpu->slots[slot], error));
     memcpy((char *)to + at, gpu->staging->mapped + (size_t)slot * CHUNK,
            FRIT_MIN(bytes - at, CHUNK));
   }
@@ -280,9 +280,9 @@ static frit_code_t record(frit_gpu_t *gpu, const frit_batch_t *batch, frit_recor
                           frit_error_t *error) {
   size_t bytes = (size_t)batch->argument_count * sizeof(uint64_t);
   if (!gpu->arguments || gpu->arguments->bytes < bytes)
-    VULKAN_TRY(add_block(gpu, FRIT_MAX(2 * bytes, MAX_UPDATE), false, &gpu->arguments, error));
+    FRIT_TRY(add_block(gpu, FRIT_MAX(2 * bytes, MAX_UPDATE), false, &gpu->arguments, error));
   if (gpu->facts[FRIT_VULKAN_CUTS_LOOPS] && !gpu->alarm) {
-    VULKAN_TRY(add_block(gpu, sizeof(uint32_t), true, &gpu->alarm, error));
+    FRIT_TRY(add_block(gpu, sizeof(uint32_t), true, &gpu->alarm, error));
     *gpu->alarm->mapped = 0;  // NOLINT(clang-analyzer-core.NullDereference): it is mapped
   }
   recording->table = gpu->arguments;
@@ -298,7 +298,7 @@ static frit_code_t record(frit_gpu_t *gpu, const frit_batch_t *batch, frit_recor
                                   .queryCount = (uint32_t)batch->command_count + 1};
     VULKAN_CALL("recording", gpu->CreateQueryPool(gpu->device, &info, NULL, &recording->times));
   }
-  VULKAN_TRY(begin(gpu, &recording->commands, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, error));
+  FRIT_TRY(begin(gpu, &recording->commands, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, error));
   add_batch(gpu, recording->commands, batch, recording);
   add_barrier(gpu, recording->commands, true);
   return frit_vulkan_check(gpu->EndCommandBuffer(recording->commands), "recording", error);
@@ -331,7 +331,7 @@ frit_code_t frit_vulkan_submit(frit_gpu_t *gpu, const frit_batch_t *batch,
     *recording = fresh;
   }
   VkCommandBuffer commands;
-  VULKAN_TRY(begin_slot(gpu, &commands, error));
+  FRIT_TRY(begin_slot(gpu, &commands, error));
   for (size_t at = 0; at < bytes; at += MAX_UPDATE)
     gpu->CmdUpdateBuffer(commands, (*recording)->table->buffer, at,
                          FRIT_MIN(bytes - at, MAX_UPDATE), (const char *)batch->arguments + at);
