@@ -32,13 +32,8 @@ find_package(Threads REQUIRED)
 # One library for each folder of src/, linked to the layers that it may include.
 function(frit_layer name)
   file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.c)
-  if(sources)
-    add_library(frit_${name} STATIC ${sources})
-    target_link_libraries(frit_${name} PUBLIC ${ARGN})
-  else()
-    add_library(frit_${name} INTERFACE)
-    target_link_libraries(frit_${name} INTERFACE ${ARGN})
-  endif()
+  add_library(frit_${name} STATIC ${sources})
+  target_link_libraries(frit_${name} PUBLIC ${ARGN})
 endfunction()
 
 frit_layer(base m)
@@ -56,8 +51,18 @@ frit_layer(import frit_mlir frit_graph)
 frit_layer(plan frit_graph)
 frit_layer(loop frit_base)
 frit_layer(lower frit_plan frit_loop)
+
+# The self-checking programs, by name. Each part runs them on its own kind of code.
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/tests/programs tests/programs/*.mlir)
+list(TRANSFORM programs REPLACE "\\.mlir$" "")
+# Adds the test program_NAME_WAY: a command, with the program as its last argument.
+function(frit_program_test name way)
+  add_test(NAME program_${name}_${way} COMMAND ${ARGN} tests/programs/${name}.mlir
+           WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+endfunction()
+
 foreach(part emit product pjrt runtime vulkan cuda source cross fuzz install)
-  include(cmake/${part}.cmake OPTIONAL)
+  include(cmake/${part}.cmake)
 endforeach()
 
 if(FRIT_TESTS)
@@ -76,9 +81,13 @@ if(FRIT_TESTS)
     add_executable(${layer}_${name} tests/${test} ${support})
     target_include_directories(${layer}_${name} PRIVATE tests)
     target_link_libraries(${layer}_${name} frit_${layer} cmocka)
+    if(layer STREQUAL compiler)  # for its faults.c
+      target_link_options(${layer}_${name} PRIVATE
+                          LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=mmap)
+    endif()
     add_test(NAME ${layer}_${name} COMMAND ${layer}_${name} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
   endforeach()
-  include(cmake/tests.cmake OPTIONAL)
+  include(cmake/tests.cmake)
 endif()
 if(FRIT_PYTHON)
   include(cmake/python.cmake)

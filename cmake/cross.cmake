@@ -37,13 +37,12 @@ endforeach()
 add_test(NAME cross_commands_test COMMAND ${CMAKE_SOURCE_DIR}/tests/cross/commands_test.sh
          $<TARGET_FILE:frit> $<TARGET_FILE:frit_emulated>)
 # With V, only programs that convert no floats to integers: qemu 7.2 aborts on vfcvt.rtz.
-foreach(way "armv8-a;*" "neoverse-v2;jax_*" "rv64gc;*" "rv64gcv;sort*" "rv64gcv;jax_windows"
-        "rv64gcv;jax_indexing")
+foreach(way "armv8-a;." "neoverse-v2;^jax_" "rv64gc;." "rv64gcv;^sort|^jax_(windows|indexing)$")
   list(POP_FRONT way processor pattern)
-  file(GLOB programs CONFIGURE_DEPENDS tests/programs/${pattern}.mlir)
-  foreach(program ${programs})
-    get_filename_component(name ${program} NAME_WE)
-    add_test(NAME program_${name}_${processor} COMMAND frit_emulated check ${program})
+  set(chosen ${programs})
+  list(FILTER chosen INCLUDE REGEX ${pattern})
+  foreach(name ${chosen})
+    frit_program_test(${name} ${processor} frit_emulated check)
     set_tests_properties(program_${name}_${processor} PROPERTIES ENVIRONMENT FRIT_EMULATED=${processor})
   endforeach()
 endforeach()

@@ -52,10 +52,8 @@ if(NOT FRIT_SANITIZE)  # NVRTC leaks
   endif()
 endif()
 
-file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} tests/programs/*.mlir)
-foreach(program ${programs})
-  get_filename_component(name ${program} NAME_WE)
-  set(check $<TARGET_FILE:frit> check ${program} --device=cuda)
+foreach(name ${programs})
+  set(check $<TARGET_FILE:frit> check tests/programs/${name}.mlir --device=cuda)
   frit_cuda_test(program_${name}_cuda tests/cuda/nvidia/on_gpu ${check})
   if(NOT name STREQUAL linalg_products)  # which takes 20 s to emulate
     frit_cuda_test(program_${name}_cuda_mock ${CMAKE_COMMAND} -E env ${mocked} ${check})

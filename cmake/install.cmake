@@ -41,7 +41,7 @@ if(TARGET frit_compiler)
   frit_export(frit_compiler_shared "runtime;compiler" "")
   frit_install(compiler "Frit's compiler of tensor programs, with its runtime")
   install(TARGETS frit ${component})
-  install(FILES docs/frit.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 ${component} OPTIONAL)
+  install(FILES docs/frit.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 ${component})
 endif()
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/frit)

@@ -3,7 +3,7 @@ get_target_property(runtime_sources frit_runtime SOURCES)
 foreach(driver vm vulkan cuda)
   string(TOUPPER ${driver} name)
   option(FRIT_${name} "Build the runtime's ${driver} driver" ON)
-  if(FRIT_${name} AND runtime_sources MATCHES "/${driver}[a-z_]*\\.c")
+  if(FRIT_${name})
     set_property(SOURCE src/runtime/device.c APPEND PROPERTY COMPILE_DEFINITIONS FRIT_HAS_${name})
   else()
     list(FILTER runtime_sources EXCLUDE REGEX "/${driver}[a-z_]*\\.c$")
@@ -51,8 +51,3 @@ foreach(kind STATIC SHARED)
                         ARCHIVE_OUTPUT_DIRECTORY lib LIBRARY_OUTPUT_DIRECTORY lib)
 endforeach()
 frit_export(frit_runtime_shared runtime "")
-
-if(FRIT_TESTS AND FRIT_COMPILER)  # the tests' targets are made later
-  cmake_language(DEFER CALL target_link_options compiler_failure_test PRIVATE
-                 LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=mmap)
-endif()

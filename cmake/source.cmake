@@ -10,7 +10,6 @@ if(FRIT_TESTS)
     target_link_options(frit_as_c PRIVATE LINKER:--wrap=${function})
   endforeach()
   foreach(name jax_contractions jax_control jax_indexing sort)
-    add_test(NAME program_${name}_c COMMAND frit_as_c check tests/programs/${name}.mlir --device=vm
-             WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+    frit_program_test(${name} c frit_as_c check --device=vm)
   endforeach()
 endif()

@@ -1,8 +1,5 @@
 # What single tests need besides their layer.
 target_link_libraries(emit_math_test mpfr)
-foreach(allocator malloc calloc realloc aligned_alloc mmap)
-  target_link_options(compiler_call_test PRIVATE LINKER:--wrap=${allocator})
-endforeach()
 add_test(NAME compiler_inconsistent_comparator_test WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
          COMMAND frit check tests/compiler/inconsistent_comparator.mlir)
 add_test(NAME layers_test COMMAND ${CMAKE_SOURCE_DIR}/tests/layers_test.sh)

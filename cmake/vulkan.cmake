@@ -18,12 +18,8 @@ endforeach()
 add_test(NAME vulkan_rough_math_test COMMAND ${CMAKE_COMMAND} -E env TEST_ROUGH=1
          $<TARGET_FILE:vulkan_math_test>)
 
-file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} tests/programs/*.mlir)
-foreach(program ${programs})
-  get_filename_component(name ${program} NAME_WE)
-  add_test(NAME program_${name}_vulkan
-           COMMAND tests/vulkan/validated $<TARGET_FILE:frit> check ${program} --device=vulkan
-           WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+foreach(name ${programs})
+  frit_program_test(${name} vulkan tests/vulkan/validated $<TARGET_FILE:frit> check --device=vulkan)
 endforeach()
 
 if(FRIT_SANITIZE)  # for every program that may open Vulkan

@@ -1,27 +1,11 @@
 // Calls through the public API: sizes, buffers, threads, memory and the floating-point mode.
 #include <fenv.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "compiler/faults.h"
 #include "compiler/support.h"
-
-// The linker sends the library's allocations here, to be counted or to fail.
-static atomic_int allocations, failing_allocation = -1;
-static bool may_allocate(void) { return allocations++ != failing_allocation; }
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.
-#define WRAP(name, failure, parameters, arguments) \
-  void *__real_##name parameters;                  \
-  void *__wrap_##name parameters { return may_allocate() ? __real_##name arguments : (failure); }
-WRAP(malloc, NULL, (size_t size), (size))
-WRAP(calloc, NULL, (size_t count, size_t size), (count, size))
-WRAP(realloc, NULL, (void *old, size_t size), (old, size))
-WRAP(aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
-WRAP(mmap, MAP_FAILED, (void *at, size_t size, int access, int flags, int file, off_t offset),
-     (at, size, access, flags, file, offset))
-// NOLINTEND(bugprone-reserved-identifier)
 
 enum { WIDTH = 96, MOST_ROWS = 200 };
 
@@ -69,14 +53,14 @@ static void later_calls_allocate_nothing(void **state) {
   for (int i = 0; i < 2; i++) {
     session_t session;
     assert_ok(open_chain(&session, targets[i]), &session);
-    int at_start = allocations;
+    int at_start = of_libc.count;
     assert_true(chain_is_right(session.context, 3, answer));
     assert_true(chain_is_right(session.context, MOST_ROWS, answer));
-    int after_first = allocations;
+    int after_first = of_libc.count;
     assert_true(after_first > at_start);
     for (int count = MOST_ROWS; count >= 0; count -= 50)
       assert_true(chain_is_right(session.context, count, answer));
-    assert_int_equal(allocations, after_first);
+    assert_int_equal(of_libc.count, after_first);
     session_close(&session);
   }
 }
@@ -86,12 +70,11 @@ static void any_allocation_may_fail(void **state) {
   (void)state;
   for (int failing = 0;; failing++) {
     session_t session;
-    allocations = 0;
-    failing_allocation = failing;
+    of_libc = (faults_t){.at = failing};
     frit_code_t code = open_chain(&session, FRIT_TARGET_VM);
     bool is_right = !code && chain_is_right(session.context, 5, answer);
-    bool has_failed = allocations > failing;
-    failing_allocation = -1;
+    bool has_failed = of_libc.count > failing;
+    of_libc.at = -1;
     assert_int_equal(is_right, !has_failed);
     if (code) assert_int_equal(code, FRIT_NO_MEMORY);
     if (!code) assert_true(chain_is_right(session.context, 5, answer));

@@ -10,6 +10,7 @@
 
 // The application that the programs call.
 typedef struct host {
+  frit_compile_options_t options;
   session_t session;
   char log[1024];
   int calls, fails_at;
@@ -60,21 +61,30 @@ static frit_code_t serve_inner(void *context, const frit_host_call_t *call, frit
   return frit_context_call(host->inner, call->inputs, 1, &result, 1, error);
 }
 
-static frit_code_t compile(host_t *host, void **state, const char *text) {
-  *host = (host_t){0};
-  frit_compile_options_t options = *(const frit_compile_options_t *)*state;
+// Each test starts with a host that has only its options.
+static int close_host(void **state) {
+  host_t *host = *state;
+  frit_context_release(host->inner);
+  session_close(&host->session);
+  *host = (host_t){host->options};
+  return 0;
+}
+
+static frit_code_t compile(host_t *host, const char *text) {
+  frit_compile_options_t options = host->options;
   options.host_targets = "log,reverse,inner";
   frit_source_t source = source_of(text);
   return frit_compile(&source, &options, &host->session.module, &host->session.error);
 }
 
-static void open_host(host_t *host, void **state, const char *text) {
+static host_t *open_host(host_t *host, const char *text) {
   frit_handler_t handlers[] = {
       {"log", serve_log, host}, {"reverse", serve_reverse, host}, {"inner", serve_inner, host}};
-  assert_ok(compile(host, state, text), &host->session);
+  assert_ok(compile(host, text), &host->session);
   assert_ok(session_load(&host->session, (frit_instance_options_t){.handlers = handlers, 3}),
             &host->session);
   assert_string_equal(host->log, "");  // nothing runs at load
+  return host;
 }
 
 static frit_code_t call(host_t *host, frit_tensor_t input, frit_tensor_t *results, int count) {
@@ -83,9 +93,13 @@ static frit_code_t call(host_t *host, frit_tensor_t input, frit_tensor_t *result
   return frit_context_call(host->session.context, &input, 1, results, count, &host->session.error);
 }
 
+static frit_code_t call_with(host_t *host, int32_t input, frit_tensor_t *result) {
+  return call(host, (frit_tensor_t){FRIT_I32, .data = &input, sizeof input}, result,
+              result != NULL);
+}
+
 static void expect_log(host_t *host, int32_t input, const char *log) {
-  assert_ok(call(host, (frit_tensor_t){FRIT_I32, .data = &input, sizeof input}, NULL, 0),
-            &host->session);
+  assert_ok(call_with(host, input, NULL), &host->session);
   assert_string_equal(host->log, log);
 }
 
@@ -114,29 +128,23 @@ static const char control_flow[] =
     "}";
 
 static void calls_run_when_control_reaches_them(void **state) {
-  host_t host;
-  open_host(&host, state, control_flow);
-  expect_log(&host, 0, "start=1 start=1 test=0 end=0 ");
-  expect_log(&host, 3, "start=1 start=1 test=0 first=1 test=1 test=2 later=3 test=3 end=0 ");
-  session_close(&host.session);
+  host_t *host = open_host(*state, control_flow);
+  expect_log(host, 0, "start=1 start=1 test=0 end=0 ");
+  expect_log(host, 3, "start=1 start=1 test=0 first=1 test=1 test=2 later=3 test=3 end=0 ");
 }
 
 static void a_failure_ends_the_call(void **state) {
-  host_t host;
-  open_host(&host, state, control_flow);
-  host.fails_at = 4;
-  int32_t turns = 3;
-  assert_int_equal(call(&host, (frit_tensor_t){FRIT_I32, .data = &turns, 4}, NULL, 0), FRIT_IO);
-  assert_string_equal(host.session.error.message, "call 4 went wrong");
-  assert_string_equal(host.log, "start=1 start=1 test=0 first=1 ");
-  host.fails_at = 0;
-  expect_log(&host, 0, "start=1 start=1 test=0 end=0 ");
-  session_close(&host.session);
+  host_t *host = open_host(*state, control_flow);
+  host->fails_at = 4;
+  assert_int_equal(call_with(host, 3, NULL), FRIT_IO);
+  assert_string_equal(host->session.error.message, "call 4 went wrong");
+  assert_string_equal(host->log, "start=1 start=1 test=0 first=1 ");
+  host->fails_at = 0;
+  expect_log(host, 0, "start=1 start=1 test=0 end=0 ");
 }
 
 static void tokens_keep_a_call_and_unused_pure_ones_go(void **state) {
-  host_t host;
-  open_host(&host, state,
+  host_t *host = open_host(*state,
     "func.func @main(%t: !stablehlo.token, %n: tensor<i32>) -> !stablehlo.token {\n"
     "  %unused = stablehlo.custom_call @reverse(%n) : (tensor<i32>) -> tensor<i32>\n"
     "  %0 = stablehlo.while(%u = %t) : !stablehlo.token cond {\n"
@@ -151,18 +159,15 @@ static void tokens_keep_a_call_and_unused_pure_ones_go(void **state) {
     "    : (!stablehlo.token, tensor<i32>) -> !stablehlo.token\n"
     "  return %1 : !stablehlo.token\n"
     "}");
-  expect_log(&host, 0, "i32>i32 last=0 ");
-  host.fails_at = 2;  // the loop has no other end
-  int32_t one = 1;
-  assert_int_equal(call(&host, (frit_tensor_t){FRIT_I32, .data = &one, 4}, NULL, 0), FRIT_IO);
-  assert_string_equal(host.log, "i32>i32  i32>i32  ");
-  session_close(&host.session);
+  expect_log(host, 0, "i32>i32 last=0 ");
+  host->fails_at = 2;  // the loop has no other end
+  assert_int_equal(call_with(host, 1, NULL), FRIT_IO);
+  assert_string_equal(host->log, "i32>i32  i32>i32  ");
 }
 
 // Fusing %a with its user, or overwriting it in place, would each move a call past another.
 static void planning_keeps_the_order(void **state) {
-  host_t host;
-  open_host(&host, state,
+  host_t *host = open_host(*state,
     "!t = tensor<100x50xf32>\n"
     "func.func @main(%n: tensor<i32>) {\n"
     "  %f = stablehlo.convert %n : (tensor<i32>) -> tensor<f32>\n"
@@ -182,13 +187,11 @@ static void planning_keeps_the_order(void **state) {
     LOG("r", "%r", "100x50xf32")
     "  return\n"
     "}");
-  expect_log(&host, 1, "a=122500 n=1 b=4900 100x50xf32>100x50xf32 s=122453 r=122500 ");
-  session_close(&host.session);
+  expect_log(host, 1, "a=122500 n=1 b=4900 100x50xf32>100x50xf32 s=122453 r=122500 ");
 }
 
 static void tensors_are_row_major_with_actual_shapes(void **state) {
-  host_t host;
-  open_host(&host, state,
+  host_t *host = open_host(*state,
     "!t = tensor<2x?xf32>\n"
     "!c = tensor<complex<f32>>\n"
     "func.func @main(%x: tensor<?x2xf32>) -> (!t, tensor<f32>) {\n"
@@ -210,18 +213,16 @@ static void tensors_are_row_major_with_actual_shapes(void **state) {
     "}");
   float x[] = {1, 2, 3, 4, 5, 6}, y[6], real[1];
   frit_tensor_t results[] = {F32(y, 0, 0), F32(real, 0, 0)};
-  assert_ok(call(&host, F32(x, 2, 3, 2), results, 2), &host.session);
-  assert_string_equal(host.log, "2x3xf32>2x3xf32 complex<f32>>complex<f32> ");
+  assert_ok(call(host, F32(x, 2, 3, 2), results, 2), &host->session);
+  assert_string_equal(host->log, "2x3xf32>2x3xf32 complex<f32>>complex<f32> ");
   assert_memory_equal(y, ((float[]){6, 4, 2, 5, 3, 1}), sizeof y);
   assert_true(real[0] == 7);
-  assert_ok(call(&host, F32(x, 2, 0, 2), results, 2), &host.session);
-  assert_says(host.log, "2x0xf32>2x0xf32");
-  session_close(&host.session);
+  assert_ok(call(host, F32(x, 2, 0, 2), results, 2), &host->session);
+  assert_says(host->log, "2x0xf32>2x0xf32");
 }
 
 static void results_are_carried_round_a_loop(void **state) {
-  host_t host;
-  open_host(&host, state,
+  host_t *host = open_host(*state,
     "!t = tensor<100xf32>\n"
     "func.func @main(%n: tensor<i32>) -> !t {\n"
     "  %zero = stablehlo.constant dense<0> : tensor<i32>\n"
@@ -240,17 +241,14 @@ static void results_are_carried_round_a_loop(void **state) {
     "}");
   for (int32_t turns = 0; turns < 4; turns++) {
     float y[100];
-    frit_tensor_t input = {FRIT_I32, .data = &turns, sizeof turns};
-    assert_ok(call(&host, input, &F32(y, 0, 0), 1), &host.session);
+    assert_ok(call_with(host, turns, &F32(y, 0, 0)), &host->session);
     for (int i = 0; i < 100; i++) assert_true(y[i] == (float)(turns % 2 ? 99 - i : i));
   }
-  session_close(&host.session);
 }
 
 static void a_handler_may_call_frit(void **state) {
   enum { COUNT = 1 << 18 };
-  host_t host;
-  open_host(&host, state,
+  host_t *host = open_host(*state,
     "!t = tensor<262144xf32>\n"
     "func.func @square(%x: !t) -> !t {\n"
     "  %0 = stablehlo.multiply %x, %x : !t\n"
@@ -263,17 +261,15 @@ static void a_handler_may_call_frit(void **state) {
     "  %2 = stablehlo.add %1, %tiny : !t\n"
     "  return %2 : !t\n"
     "}");
-  assert_false(frit_context_create(host.session.instance, "square", &host.inner, NULL));
+  assert_false(frit_context_create(host->session.instance, "square", &host->inner, NULL));
   static float x[COUNT], y[COUNT];
   for (int i = 0; i < COUNT; i++) x[i] = (float)(1 + i % 100);
   fesetround(FE_UPWARD);
-  frit_code_t code = call(&host, F32(x, 1, COUNT), &F32(y, 0, 0), 1);
+  frit_code_t code = call(host, F32(x, 1, COUNT), &F32(y, 0, 0), 1);
   fesetround(FE_TONEAREST);
-  assert_ok(code, &host.session);
-  assert_string_equal(host.log, "upward 3");
+  assert_ok(code, &host->session);
+  assert_string_equal(host->log, "upward 3");
   for (int i = 0; i < COUNT; i++) assert_true(y[i] == 4 * x[i] * x[i]);
-  frit_context_release(host.inner);
-  session_close(&host.session);
 }
 
 static void what_cannot_be_served_is_refused(void **state) {
@@ -289,24 +285,23 @@ static void what_cannot_be_served_is_refused(void **state) {
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     char text[512];
     snprintf(text, sizeof text, "func.func @main(%%x: tensor<4xi1>) {\n%s\nreturn }", cases[i][0]);
-    host_t host;
-    assert_int_equal(compile(&host, state, text), FRIT_UNSUPPORTED);
-    assert_says(host.session.error.message, cases[i][1]);
+    host_t *host = *state;
+    assert_int_equal(compile(host, text), FRIT_UNSUPPORTED);
+    assert_says(host->session.error.message, cases[i][1]);
   }
 }
 // clang-format on
 
 static void a_rebuilt_module_still_needs_its_handlers(void **state) {
-  host_t host;
-  assert_ok(compile(&host, state, control_flow), &host.session);
+  host_t *host = *state;
+  assert_ok(compile(host, control_flow), &host->session);
   frit_source_t source = {"old.frit"};
-  source.bytes = frit_module_bytes(host.session.module, &source.length);
+  source.bytes = frit_module_bytes(host->session.module, &source.length);
   session_t rebuilt = {0};
-  assert_ok(frit_compile(&source, *state, &rebuilt.module, &rebuilt.error), &rebuilt);
+  assert_ok(frit_compile(&source, &host->options, &rebuilt.module, &rebuilt.error), &rebuilt);
   assert_int_equal(session_load(&rebuilt, (frit_instance_options_t){0}), FRIT_INVALID);
   assert_says(rebuilt.error.message, "needs a handler for the custom call @log");
   session_close(&rebuilt);
-  session_close(&host.session);
 }
 
 int main(void) {
@@ -314,7 +309,8 @@ int main(void) {
       {FRIT_TARGET_DEFAULT}, {FRIT_TARGET_VM}, {FRIT_TARGET_VM, .is_unoptimized = true}};
   int failures = 0;
   for (int i = 0; i < 3; i++) {
-#define TEST(name) cmocka_unit_test_prestate(name, &ways[i])
+    host_t host = {ways[i]};
+#define TEST(name) cmocka_unit_test_prestate_setup_teardown(name, NULL, close_host, &host)
     const struct CMUnitTest tests[] = {
         TEST(calls_run_when_control_reaches_them),
         TEST(a_failure_ends_the_call),

@@ -2,14 +2,10 @@
 #ifndef FRIT_TESTS_COMPILER_SUPPORT_H
 #define FRIT_TESTS_COMPILER_SUPPORT_H
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
 
+#include "base/test.h"
 #include "frit/compiler.h"
-
-// After the headers that it needs.
-#include <cmocka.h>
 
 typedef struct session {
   frit_module_t *module;

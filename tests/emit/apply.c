@@ -1,7 +1,6 @@
 #include "emit/apply.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/test.h"
 #include "emit/harness.h"
@@ -13,17 +12,6 @@ typedef struct {
   int lanes;
 } mapping_t;
 
-bool scalars_agree(frit_dtype_t dtype, uint64_t a, uint64_t b) {
-  return a == b ||
-         (isnan(frit_scalar_to_double(dtype, a)) && isnan(frit_scalar_to_double(dtype, b)));
-}
-
-static frit_value_t element_at(frit_loop_t *loop, frit_value_t buffer, frit_value_t position,
-                               frit_dtype_t dtype) {
-  frit_value_t size = frit_loop_i64(loop, (int64_t)frit_dtype_size(dtype));
-  return frit_loop_offset(loop, buffer, frit_loop_binary(loop, FRIT_OP_MUL, position, size));
-}
-
 static frit_value_t build(frit_loop_t *loop, const frit_value_t *buffers, void *context) {
   const mapping_t *mapping = context;
   const application_t *a = mapping->application;
@@ -34,9 +22,9 @@ static frit_value_t build(frit_loop_t *loop, const frit_value_t *buffers, void *
     x[k] = a->is_constant[k]
                ? frit_loop_constant(loop, a->from, a->operands[k][0])
                : frit_loop_load(loop, (frit_loop_type_t){a->from, mapping->lanes},
-                                element_at(loop, buffers[k + 1], position, a->from), NULL, NULL);
+                                test_element(loop, buffers[k + 1], position, a->from), NULL, NULL);
   frit_loop_store(loop, frit_loop_map(loop, a->op, a->to, x),
-                  element_at(loop, buffers[0], position, a->to), NULL, NULL);
+                  test_element(loop, buffers[0], position, a->to), NULL, NULL);
   frit_loop_end_for(loop, NULL);
   return NULL;
 }

@@ -2,6 +2,8 @@
 #ifndef FRIT_TESTS_EMIT_APPLY_H
 #define FRIT_TESTS_EMIT_APPLY_H
 
+#include <math.h>
+
 #include "base/job.h"
 #include "base/op.h"
 
@@ -17,7 +19,10 @@ typedef struct application {
 const uint64_t *apply(frit_job_t *job, const application_t *application);
 
 // Equal, or both NaN.
-bool scalars_agree(frit_dtype_t dtype, uint64_t a, uint64_t b);
+static inline bool scalars_agree(frit_dtype_t dtype, uint64_t a, uint64_t b) {
+  return a == b ||
+         (isnan(frit_scalar_to_double(dtype, a)) && isnan(frit_scalar_to_double(dtype, b)));
+}
 
 // Marsaglia's xorshift; `state` is not 0.
 static inline uint64_t random_bits(uint64_t *state) {

@@ -1,37 +1,12 @@
 // Checks each op that emitters have, on each type, against the evaluator.
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
-// After the headers that it needs.
-#include <cmocka.h>
-
+#include "base/test.h"
+#include "emit/apply.h"
 #include "emit/harness.h"
+#include "emit/specials.h"
 
-// Every pair of special values is tried.
-enum { SPECIALS = 32, COUNT = SPECIALS * SPECIALS, MAX_CASES = 256 };
-
-static const frit_dtype_t dtypes[] = {FRIT_I1,  FRIT_I8,  FRIT_I16, FRIT_I32, FRIT_I64, FRIT_U8,
-                                      FRIT_U16, FRIT_U32, FRIT_U64, FRIT_F32, FRIT_F64};
-
-static uint64_t special(frit_dtype_t dtype, int which) {
-  static const double floats[SPECIALS] = {
-      0,       -0.0,   1,        -1,      NAN,    INFINITY, -INFINITY,     -NAN,
-      0.5,     -0.5,   1.5,      2.5,     -2.5,   0.1,      127.9,         128,
-      -128.9,  -129,   256,      65535.5, 0x1p31, -0x1p31,  0x1p32,        0x1p63,
-      -0x1p63, 0x1p64, 0x1p-140, -5e-324, 3e38,   -1e308,   0x1.fffffep30, 3e9};
-  static const int64_t integers[SPECIALS - 4] = {
-      0,   1,      -1,     2,        -2,         3,          7,
-      -7,  8,      15,     16,       31,         32,         33,
-      63,  64,     65,     10,       -8,         127,        -128,
-      255, 0x7fff, 0x8001, 16777217, 0x12345678, 0x80000081, 0x7654321089abcdef};
-  if (frit_dtype_is_float(dtype)) return frit_scalar_from_double(dtype, floats[which]);
-  if (dtype == FRIT_I1) return (uint64_t)which & 1;
-  if (which < SPECIALS - 4) return frit_scalar_from_int(dtype, integers[which]);
-  uint64_t sign = UINT64_C(1) << (frit_dtype_bits(dtype) - 1);
-  return sign - 2 + (uint64_t)(which - (SPECIALS - 4));
-}
+enum { MAX_CASES = 256 };
 
 // The second operand is loaded, or else it is this special value as a constant.
 typedef struct op_case {
@@ -48,20 +23,10 @@ typedef struct suite {
   uint64_t results[MAX_CASES][COUNT];
 } suite_t;
 
-static bool is_native(frit_op_t op, frit_dtype_t dtype) {
-  bool is_logical = op >= FRIT_OP_AND && op <= FRIT_OP_NOT;
-  if (frit_op_info(op)->traits & FRIT_TRAIT_EXPANDS) return false;
-  if (op == FRIT_OP_SELECT || op == FRIT_OP_EQ || op == FRIT_OP_NE) return true;
-  if (dtype == FRIT_I1) return is_logical;
-  if (frit_dtype_is_float(dtype))
-    return op != FRIT_OP_REM && (op < FRIT_OP_AND || op > FRIT_OP_CLZ);
-  return op < FRIT_OP_FLOOR;
-}
-
 static void list_plain_cases(suite_t *s) {
   for (frit_op_t op = 0; op <= FRIT_OP_SQRT; op++) {
     frit_op_typing_t typing = frit_op_info(op)->typing;
-    if (typing != FRIT_TYPING_CAST && is_native(op, s->from))
+    if (is_native(op, s->from))
       s->cases[s->count++] = (op_case_t){op, typing == FRIT_TYPING_COMPARE ? FRIT_I1 : s->from, -1};
   }
   for (int i = 0; i < FRIT_COUNT_OF(dtypes); i++) {
@@ -108,10 +73,6 @@ static frit_value_t build_suite(frit_loop_t *loop, const frit_value_t *buffers, 
   return NULL;
 }
 
-static bool is_nan(frit_dtype_t dtype, uint64_t scalar) {
-  return frit_dtype_is_float(dtype) && isnan(frit_scalar_to_double(dtype, scalar));
-}
-
 static void check_case(const suite_t *s, int which, test_target_t target) {
   op_case_t c = s->cases[which];
   for (size_t i = 0; i < COUNT; i++) {
@@ -121,7 +82,7 @@ static void check_case(const suite_t *s, int which, test_target_t target) {
     if (c.constant >= 0) x[1] = special(s->from, c.constant);
     uint64_t expected = frit_op_evaluate(c.op, c.to, s->from, x);
     uint64_t found = frit_scalar_load(c.to, s->results[which], i);
-    if (found != expected && !(is_nan(c.to, found) && is_nan(c.to, expected)))
+    if (!scalars_agree(c.to, found, expected))
       fail_msg("%s: %s of %sx%d %jx, %jx, %jx gives %s %jx, not %jx", test_target_name(target),
                frit_op_info(c.op)->name, frit_dtype_name(s->from), s->lanes, x[0], x[1], x[2],
                frit_dtype_name(c.to), found, expected);
@@ -135,12 +96,8 @@ static void run_suite(test_target_t target, frit_dtype_t from, int lanes,
   s->from = from;
   s->lanes = lanes;
   list_cases(s);
-  for (int i = 0; i < COUNT; i++) {
-    frit_scalar_store(from, s->operands[0], (size_t)i, special(from, i / SPECIALS));
-    frit_scalar_store(from, s->operands[1], (size_t)i, special(from, i % SPECIALS));
-    frit_scalar_store(from, s->operands[2], (size_t)i, special(from, i / 3 % SPECIALS));
-    frit_scalar_store(FRIT_I1, s->operands[3], (size_t)i, i % 3 == 0);
-  }
+  for (int i = 0; i < 3; i++) fill_operand(from, i, s->operands[i]);
+  for (size_t i = 0; i < COUNT; i++) frit_scalar_store(FRIT_I1, s->operands[3], i, i % 3 == 0);
   test_program_t *program = test_compile(target, build_suite, s);
   test_run(program, (void *[]){s->operands, s->results}, 2);
   for (int i = 0; i < s->count; i++) check_case(s, i, target);

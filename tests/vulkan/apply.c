@@ -1,16 +1,9 @@
 // emit/apply.h on Vulkan, so that the tests of expansions and of math functions run there too.
 #include "emit/apply.h"
 
-#include <math.h>
-
 #include "vulkan/harness.h"
 
 enum { THREADS = 64, LANES = 2 };
-
-bool scalars_agree(frit_dtype_t dtype, uint64_t a, uint64_t b) {
-  return a == b ||
-         (isnan(frit_scalar_to_double(dtype, a)) && isnan(frit_scalar_to_double(dtype, b)));
-}
 
 bool test_is_unfused(frit_dtype_t dtype, const uint64_t *x, uint64_t found) {
   if (!frit_dtype_is_float(dtype)) return false;

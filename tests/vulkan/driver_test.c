@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -200,6 +201,20 @@ static void the_cache_is_used_unless_damaged(void **state) {
   DRIVER.unload(gpu, load_addition());
 }
 
+// A write at the limit would end the process with SIGXFSZ.
+static void the_cache_respects_the_limit_on_files(void **state) {
+  (void)state;
+  char folder[] = "/tmp/frit-vulkan-XXXXXX";
+  assert_non_null(mkdtemp(folder));
+  open_as((test_mock_t){0}, folder);
+  struct rlimit usual;
+  getrlimit(RLIMIT_FSIZE, &usual);
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, usual.rlim_max});
+  DRIVER.unload(gpu, load_addition());
+  setrlimit(RLIMIT_FSIZE, &usual);
+  assert_int_equal(rmdir(folder), 0);  // so it is empty
+}
+
 static void a_missing_device_is_explained(void **state) {
   (void)state;
   static const struct {
@@ -332,6 +347,7 @@ int main(void) {
                                      TEST(a_long_batch_is_timed),
                                      TEST(long_loops_are_right_or_reported),
                                      TEST(the_cache_is_used_unless_damaged),
+                                     TEST(the_cache_respects_the_limit_on_files),
                                      TEST(a_missing_device_is_explained),
                                      TEST(a_missing_feature_is_named),
                                      TEST(rough_division_is_found_out),

@@ -1,31 +1,10 @@
 // Checks each op that emitters have, on each type, against the evaluator, for all pairs of some
 // special values.
-#include <math.h>
-
 #include "emit/apply.h"
+#include "emit/specials.h"
 #include "vulkan/harness.h"
 
-enum { SPECIALS = 32, COUNT = SPECIALS * SPECIALS, THREADS = 64, MAX_CASES = 256 };
-
-static const frit_dtype_t dtypes[] = {FRIT_I1,  FRIT_I8,  FRIT_I16, FRIT_I32, FRIT_I64, FRIT_U8,
-                                      FRIT_U16, FRIT_U32, FRIT_U64, FRIT_F32, FRIT_F64};
-
-static uint64_t special(frit_dtype_t dtype, int which) {
-  static const double floats[SPECIALS] = {
-      0,       -0.0,   1,        -1,      NAN,    INFINITY, -INFINITY,     -NAN,
-      0.5,     -0.5,   1.5,      2.5,     -2.5,   0.1,      127.9,         128,
-      -128.9,  -129,   256,      65535.5, 0x1p31, -0x1p31,  0x1p32,        0x1p63,
-      -0x1p63, 0x1p64, 0x1p-140, -5e-324, 3e38,   -1e308,   0x1.fffffep30, 0x1p52 - 0.5};
-  static const int64_t integers[SPECIALS - 4] = {
-      0,   1,      -1,     2,        -2,         3,          7,
-      -7,  8,      15,     16,       31,         32,         33,
-      63,  64,     65,     10,       -8,         127,        -128,
-      255, 0x7fff, 0x8001, 16777217, 0x12345678, 0x80000081, 0x7654321089abcdef};
-  if (frit_dtype_is_float(dtype)) return frit_scalar_from_double(dtype, floats[which]);
-  if (dtype == FRIT_I1) return (uint64_t)which & 1;
-  if (which < SPECIALS - 4) return frit_scalar_from_int(dtype, integers[which]);
-  return (UINT64_C(1) << (frit_dtype_bits(dtype) - 1)) - 2 + (uint64_t)(which - (SPECIALS - 4));
-}
+enum { THREADS = 64, MAX_CASES = 256 };
 
 // The second operand is one of these, or else that special value as a constant.
 enum { LOADED = -1, SAME = -2 };
@@ -41,13 +20,6 @@ static struct {
   op_case_t cases[MAX_CASES];
   uint64_t operands[3][COUNT], results[MAX_CASES][COUNT];
 } suite;
-
-static bool is_native(frit_op_t op, frit_dtype_t dtype) {
-  const frit_op_info_t *info = frit_op_info(op);
-  if (info->traits & FRIT_TRAIT_EXPANDS || info->typing == FRIT_TYPING_CAST) return false;
-  if (!frit_dtype_is_float(dtype)) return op < FRIT_OP_FLOOR;
-  return op != FRIT_OP_REM && (op < FRIT_OP_AND || op > FRIT_OP_CLZ);
-}
 
 static void list_cases(frit_dtype_t from) {
   static const int constants[] = {LOADED, SAME, 0, 1, 2, 4, 6, 12};
@@ -113,11 +85,7 @@ static void ops_match_the_evaluator(void **state) {
   int mistakes = 0;
   for (const frit_dtype_t *from = dtypes; from < dtypes + FRIT_COUNT_OF(dtypes); from++) {
     list_cases(*from);
-    for (int i = 0; i < COUNT; i++) {
-      frit_scalar_store(*from, suite.operands[0], (size_t)i, special(*from, i / SPECIALS));
-      frit_scalar_store(*from, suite.operands[1], (size_t)i, special(*from, i % SPECIALS));
-      frit_scalar_store(*from, suite.operands[2], (size_t)i, special(*from, i / 3 % SPECIALS));
-    }
+    for (int i = 0; i < 3; i++) fill_operand(*from, i, suite.operands[i]);
     frit_job_t job = {0};
     frit_section_t section = test_compile(&job, THREADS, build, NULL);
     test_run(test_gpu(), &section, COUNT / THREADS,
@@ -160,10 +128,9 @@ static void zeros_that_the_driver_finds_are_not_folded(void **state) {
   int mistakes = 0;
   for (int is_f64 = 0; is_f64 < 2; is_f64++) {
     frit_dtype_t real = suite.from = is_f64 ? FRIT_F64 : FRIT_F32;
-    for (int i = 0; i < SPECIALS; i++)
-      frit_scalar_store(real, suite.operands[0], (size_t)i, special(real, i));
+    fill_operand(real, 1, suite.operands[0]);
     frit_job_t job = {0};
-    frit_section_t section = test_compile(&job, SPECIALS, build_with_zeros, NULL);
+    frit_section_t section = test_compile(&job, THREADS, build_with_zeros, NULL);
     test_run(test_gpu(), &section, 1,
              (test_buffer_t[4]){BUFFER(suite.results), BUFFER(suite.operands)});
     for (int n = 0; n < ZEROS * USES; n++) {
