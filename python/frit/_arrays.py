@@ -41,6 +41,19 @@ def dtype_of(code: int) -> DType:
         return np.dtype("V2" if NAMES[code] == "bfloat16" else "V1")
 
 
+def code_of(subject: str, type_name: str) -> int:
+    if type_name not in NAMES:
+        raise TypeError(f"{subject} has the unsupported type {type_name}")
+    return NAMES.index(type_name)
+
+
+def coded(subject: str, value: ArrayLike) -> tuple[int, Array]:
+    """The number of the value's own type, and the value as a dense array of that type."""
+    array = np.asarray(value)
+    code = code_of(subject, array.dtype.name)
+    return code, dense(array, dtype_of(code))
+
+
 def dense(value: ArrayLike, dtype: DType) -> Array:
     """The value as a row-major, aligned array of that type. It is copied only if it is not one."""
     array = np.asarray(value, order="C")

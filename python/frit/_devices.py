@@ -112,12 +112,10 @@ class DeviceArray:
 
 def device_put(value: ArrayLike, device: str | Device) -> Any:
     """A copy of an array on a GPU, as a `DeviceArray`. For the CPU it is a NumPy array."""
-    place, array = place_of(device), np.asarray(value)
+    place = place_of(device)
     if not place.is_gpu:
-        return array.copy()
-    if array.dtype.name not in _arrays.NAMES:
-        raise TypeError(f"an array of {array.dtype} is not a tensor")
-    code, gpu = _arrays.NAMES.index(array.dtype.name), opened(place)
-    memory = _native.allocate(gpu, code, array.shape)
-    _native.copy(gpu, memory, _arrays.dense(array, _arrays.dtype_of(code)), code)
+        return np.asarray(value).copy()
+    code, array = _arrays.coded("the array", value)
+    memory = _native.allocate(opened(place), code, array.shape)
+    _native.copy(opened(place), memory, array, code)
     return DeviceArray(str(place), code, array.shape, memory)

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors
 from numpy.typing import ArrayLike
 
-from frit._arrays import NAMES, Array, dense, dtype_of
+from frit._arrays import Array, code_of, coded, dtype_of
 
 Parameters: TypeAlias = tuple[tuple[str, int, Array], ...]
 
@@ -29,19 +29,8 @@ FILE_TYPES = {
 }
 
 
-def code_of(parameter: str, type_name: str) -> int:
-    if type_name not in NAMES:
-        raise TypeError(f"the parameter {parameter!r} has the unsupported type {type_name}")
-    return NAMES.index(type_name)
-
-
 def from_arrays(arrays: Mapping[str, ArrayLike]) -> Parameters:
-    parameters = []
-    for name, value in arrays.items():
-        array = np.asarray(value)
-        code = code_of(name, array.dtype.name)
-        parameters.append((name, code, dense(array, dtype_of(code))))
-    return tuple(parameters)
+    return tuple((name, *coded(f"the parameter {name!r}", x)) for name, x in arrays.items())
 
 
 def from_file(path: str | os.PathLike[str]) -> Parameters:
@@ -51,7 +40,7 @@ def from_file(path: str | os.PathLike[str]) -> Parameters:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
     parameters = []
     for name, tensor in tensors:
-        code = code_of(name, FILE_TYPES.get(tensor["dtype"], tensor["dtype"]))
+        code = code_of(f"the parameter {name!r}", FILE_TYPES.get(tensor["dtype"], tensor["dtype"]))
         array = np.frombuffer(tensor["data"], dtype_of(code)).reshape(tensor["shape"])
         parameters.append((name, code, array))
     return tuple(parameters)
