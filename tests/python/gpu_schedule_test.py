@@ -67,12 +67,18 @@ def many_carries(*arrays):
     return lax.fori_loop(0, 3, lambda _, x: [x[i - 1] + x[i] for i in range(len(x))], list(arrays))
 
 
+def joined_product(a, x):
+    y = jnp.concatenate([x.mT, (x.mT - x)[29:], x, x.mT ^ x])
+    return jnp.einsum("ibj,kbij->bk", a, y), y, y
+
+
 CASES = {
     "attention": (attention, F32, (2, 133, 3, 24), (2, 133, 3, 24), (2, 133, 3, 20)),
     "narrow attention": (attention, BF16, (1, 150, 2, 64), (1, 150, 2, 64), (1, 150, 2, 64)),
     "reciprocal attention": (reciprocal_attention, F32, (40, 16), (70, 16), (70, 9)),
     "grouped attention": (jax.nn.dot_product_attention, F32, (2, 64, 4, 32), *[(2, 64, 2, 32)] * 2),
     "product": (dot, F32, (131, 45), (45, 67)),
+    "far less than a tile": (joined_product, I32, (2, 3, 2), (31, 3, 2, 2)),
     "deep product": (dot, F32, (20, 3001), (3001, 36)),
     "bf16 product": (dot, BF16, (256, 96), (96, 384)),
     "odd f16 product": (dot, F16, (67, 45), (45, 131)),
@@ -100,6 +106,7 @@ CASES = {
 DYNAMIC = {
     "attention": "b, n, _, _",
     "product": ["m, k", "k, n"],
+    "far less than a tile": ["n, _, n", "_, _, n, n"],
     "reductions": "m, n",
     "long scans": "m, _",
     "long sort": "_, n",
