@@ -1,7 +1,9 @@
 // The table of element types, and conversions between their scalars.
 #include "base/dtype.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -210,6 +212,18 @@ static void copy_element(void *to, const void *from, size_t size) {
     memcpy(to, from, 2);
   else
     memcpy(to, from, 8);
+}
+
+frit_scalar_text_t frit_scalar_text(frit_dtype_t dtype, uint64_t scalar) {
+  frit_scalar_text_t out;
+  if (frit_dtype_is_float(dtype))
+    snprintf(out.text, sizeof out.text, "%.*g", dtype == FRIT_F64 ? 17 : 9,
+             frit_scalar_to_double(dtype, scalar));
+  else if (frit_dtype_kind(dtype) == FRIT_KIND_SIGNED)
+    snprintf(out.text, sizeof out.text, "%" PRId64, frit_scalar_to_int(dtype, scalar));
+  else
+    snprintf(out.text, sizeof out.text, "%" PRIu64, scalar);
+  return out;
 }
 
 uint64_t frit_scalar_load(frit_dtype_t dtype, const void *elements, size_t position) {

@@ -56,6 +56,12 @@ uint64_t frit_scalar_convert(frit_dtype_t to, frit_dtype_t from, uint64_t scalar
 // The scalar whose bits are the lowest of `bits`.
 uint64_t frit_scalar_from_bits(frit_dtype_t dtype, uint64_t bits);
 
+// With enough digits to tell it from any other.
+typedef struct frit_scalar_text {
+  char text[32];
+} frit_scalar_text_t;
+frit_scalar_text_t frit_scalar_text(frit_dtype_t dtype, uint64_t scalar);
+
 uint64_t frit_scalar_load(frit_dtype_t dtype, const void *elements, size_t position);
 void frit_scalar_store(frit_dtype_t dtype, void *elements, size_t position, uint64_t scalar);
 

@@ -41,17 +41,6 @@ static bool agrees(pair_t pair, const frit_import_check_t *check) {
          check->atol + check->rtol * fabs(expected);
 }
 
-static void show_number(frit_dtype_t dtype, uint64_t scalar, frit_error_t *error) {
-  if (frit_dtype_is_float(dtype)) {
-    frit_report_more(error, "%.*g", dtype == FRIT_F64 ? 17 : 9,
-                     frit_scalar_to_double(dtype, scalar));
-  } else if (frit_dtype_kind(dtype) == FRIT_KIND_SIGNED) {
-    frit_report_more(error, "%" PRId64, frit_scalar_to_int(dtype, scalar));
-  } else {
-    frit_report_more(error, "%" PRIu64, scalar);
-  }
-}
-
 static void show_place(const frit_tensor_t *tensor, size_t position, frit_error_t *error) {
   bool is_complex = frit_dtype_traits(tensor->dtype).is_complex;
   if (is_complex) frit_report_more(error, "the %s part of ", position % 2 ? "imaginary" : "real");
@@ -83,11 +72,9 @@ frit_code_t frit_compare(const frit_tensor_t *actual, const frit_tensor_t *expec
   pair_t pair = pair_at(actual, expected, first);
   frit_report(error, FRIT_INVALID, "%zu of %zu numbers differ; ", differing, count);
   show_place(actual, first, error);
-  frit_report_more(error, " is ");
-  show_number(pair.dtype, pair.actual, error);
-  frit_report_more(error, ", but ");
-  show_number(pair.dtype, pair.expected, error);
-  frit_report_more(error, " was expected");
+  frit_report_more(error, " is %s, but %s was expected",
+                   frit_scalar_text(pair.dtype, pair.actual).text,
+                   frit_scalar_text(pair.dtype, pair.expected).text);
   if (check->kind == FRIT_CHECK_ULPS && frit_dtype_is_float(pair.dtype))
     frit_report_more(error, " (%" PRIu64 " ULP apart)", ulps_apart(pair));
   return FRIT_INVALID;

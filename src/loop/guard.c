@@ -43,13 +43,15 @@ static value_t saturated(const formula_t *f, value_t x, frit_dtype_t to) {
 }
 
 frit_value_t frit_loop_guard(frit_loop_t *loop, frit_op_t op, frit_dtype_t dtype,
-                             const frit_value_t *x) {
+                             const frit_value_t *operands) {
   const frit_processor_t *processor = &loop->program.processor;
   if (processor->is_vm || frit_dtype_is_float(dtype)) return NULL;  // the VM's ops are total
-  frit_dtype_t from = dtype_of(x[0]);
+  frit_dtype_t from = dtype_of(operands[0]);
   const formula_t formula = formula_for(loop, from), *f = &formula;
-  if (op == FRIT_OP_DIV || op == FRIT_OP_REM) return quotient_or_remainder(f, op, x[0], x[1]);
+  if (op == FRIT_OP_DIV || op == FRIT_OP_REM)
+    return quotient_or_remainder(f, op, operands[0], operands[1]);
   bool truncates = op == FRIT_OP_CONVERT && frit_dtype_is_float(from);
-  return truncates && !frit_loop_saturates(processor, from, dtype) ? saturated(f, x[0], dtype)
-                                                                   : NULL;
+  return truncates && !frit_loop_saturates(processor, from, dtype)
+             ? saturated(f, operands[0], dtype)
+             : NULL;
 }

@@ -15,27 +15,17 @@ static void print_type(const printer_t *printer, frit_loop_type_t type) {
   if (type.lanes > 1) PRINT(printer, "x%d", type.lanes);
 }
 
-static void print_scalar(const printer_t *printer, frit_dtype_t dtype, uint64_t scalar) {
-  if (frit_dtype_is_float(dtype))
-    PRINT(printer, "%.*g", dtype == FRIT_F64 ? 17 : 9, frit_scalar_to_double(dtype, scalar));
-  else if (frit_dtype_kind(dtype) == FRIT_KIND_SIGNED)
-    PRINT(printer, "%" PRId64, frit_scalar_to_int(dtype, scalar));
-  else
-    PRINT(printer, "%" PRIu64, scalar);
-}
-
 static void print_operand(const printer_t *printer, frit_value_t value) {
   if (!value) {
     PRINT(printer, "_");
   } else if (value->kind != FRIT_LOOP_CONSTANT) {
     PRINT(printer, "%%%d", value->number);
   } else if (!value->data) {
-    print_scalar(printer, value->type.dtype, frit_loop_lane(value, 0));
+    PRINT(printer, "%s", frit_scalar_text(value->type.dtype, frit_loop_lane(value, 0)).text);
   } else {
-    for (int i = 0; i < value->type.lanes; i++) {
-      PRINT(printer, i ? " " : "<");
-      print_scalar(printer, value->type.dtype, frit_loop_lane(value, i));
-    }
+    for (int i = 0; i < value->type.lanes; i++)
+      PRINT(printer, "%s%s", i ? " " : "<",
+            frit_scalar_text(value->type.dtype, frit_loop_lane(value, i)).text);
     PRINT(printer, ">");
   }
 }
