@@ -21,9 +21,12 @@ static const char *end_of_part(const char *at, const char *end) {
 
 bool frit_part_advance(frit_part_t *part, const frit_source_t *source) {
   const char *first = source->length ? source->bytes : "", *end = first + source->length;
-  if (part->start && part->start + part->length == end) return false;
-  for (size_t i = 0; i < part->length; i++) part->lines += part->start[i] == '\n';
-  part->start = part->start ? part->start + part->length : first;
+  if (part->start) {
+    if (part->start + part->length == end) return false;
+    for (size_t i = 0; i < part->length; i++) part->lines += *part->start++ == '\n';
+  } else {
+    part->start = first;
+  }
   part->length =
       (size_t)((frit_source_is_text(source) ? end_of_part(part->start, end) : end) - part->start);
   return true;
