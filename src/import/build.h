@@ -189,20 +189,6 @@ frit_node_t **frit_build_fold(frit_graph_t *graph, frit_fold_t fold);
 // others. Its axes are left to be set.
 frit_fold_t frit_build_fold_operands(frit_step_t *step, int extra_operands);
 
-// triangular.c, for batches of matrices
-
-typedef struct frit_solve {
-  bool is_left;   // op(a) x = b, rather than x op(a) = b
-  bool is_lower;  // which triangle of a is read
-  bool is_unit;   // its diagonal is taken to be 1
-  bool transposes, conjugates;
-} frit_solve_t;
-frit_value_t frit_matrix_solve(frit_step_t *step, frit_value_t a, frit_value_t b,
-                               frit_solve_t form);
-// The lower factor, from the lower triangle. Its diagonal is NaN from the first pivot that is not
-// positive.
-frit_value_t frit_matrix_cholesky(frit_step_t *step, frit_value_t a);
-
 // indexing.c
 
 // Replaces one axis of the first operand by the axes that the second has after its batch.

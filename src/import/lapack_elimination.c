@@ -3,30 +3,6 @@
 // A large matrix is taken a panel at a time, so that most of the work is in matrix products.
 #include "import/lapack_factor.h"
 
-// Between a group's matrices and a batch, whose first axis is the lanes.
-static frit_value_t as_batch(frit_group_t *group, frit_matrix_t a) {
-  return frit_value_move_axis(group->graph, frit_group_fill_lanes(group, a), 2, 0);
-}
-
-static frit_matrix_t from_batch(frit_group_t *group, frit_value_t batch) {
-  return frit_value_move_axis(group->graph, batch, 0, 2);
-}
-
-frit_matrix_t frit_lapack_solve(frit_group_t *group, frit_matrix_t a, frit_matrix_t b,
-                                frit_solve_t form) {
-  return from_batch(group,
-                    frit_matrix_solve(group->step, as_batch(group, a), as_batch(group, b), form));
-}
-
-frit_matrix_t frit_lapack_solve_unit(frit_group_t *group, frit_matrix_t l, frit_matrix_t b) {
-  return frit_lapack_solve(group, l, b,
-                           (frit_solve_t){.is_left = true, .is_lower = true, .is_unit = true});
-}
-
-frit_matrix_t frit_lapack_cholesky(frit_group_t *group, frit_matrix_t a) {
-  return from_batch(group, frit_matrix_cholesky(group->step, as_batch(group, a)));
-}
-
 // Exchanges two columns, of which the second differs from lane to lane.
 static frit_matrix_t exchange(frit_group_t *group, frit_matrix_t a, frit_index_t first,
                               frit_matrix_t second) {

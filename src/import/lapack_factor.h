@@ -1,17 +1,26 @@
 // Factorisations and solvers, each written once for real and complex matrices of any size.
-#ifndef FRIT_IMPORT_LINALG_FACTOR_H
-#define FRIT_IMPORT_LINALG_FACTOR_H
+#ifndef FRIT_IMPORT_LAPACK_FACTOR_H
+#define FRIT_IMPORT_LAPACK_FACTOR_H
 
 #include "import/lapack_matrix.h"
 
-// lapack_elimination.c
+// lapack_triangular.c
 
-// The first and the last are those of triangular.c, for a group. The second solves l x = b, where l
-// is 1 on the diagonal and 0 above it, whatever it holds there.
+typedef struct frit_solve {
+  bool is_left;   // op(a) x = b, rather than x op(a) = b
+  bool is_lower;  // which triangle of a is read
+  bool is_unit;   // its diagonal is taken to be 1
+  bool transposes, conjugates;
+} frit_solve_t;
 frit_matrix_t frit_lapack_solve(frit_group_t *group, frit_matrix_t a, frit_matrix_t b,
                                 frit_solve_t form);
+// Solves l x = b, where l is 1 on the diagonal and 0 above it, whatever it holds there.
 frit_matrix_t frit_lapack_solve_unit(frit_group_t *group, frit_matrix_t l, frit_matrix_t b);
+// The lower factor, from the lower triangle. Its diagonal is NaN from the first pivot that is not
+// positive.
 frit_matrix_t frit_lapack_cholesky(frit_group_t *group, frit_matrix_t a);
+
+// lapack_elimination.c
 
 typedef struct frit_lu {
   frit_matrix_t factors;  // l below the diagonal, and u
@@ -74,4 +83,4 @@ frit_spectrum_t frit_lapack_eigh(frit_group_t *group, frit_matrix_t a, bool has_
 frit_spectrum_t frit_lapack_svd(frit_group_t *group, frit_matrix_t a, bool has_vectors,
                                 bool is_full);
 
-#endif  // FRIT_IMPORT_LINALG_FACTOR_H
+#endif  // FRIT_IMPORT_LAPACK_FACTOR_H

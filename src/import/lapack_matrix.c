@@ -2,8 +2,6 @@
 #include "import/lapack_matrix.h"
 
 enum {
-  LANE_AXIS = 2,
-  RANK = 3,
   PANEL = 32,
   LINE_BYTES = 64,
   MAX_UNBLOCKED = 64,  // steps
@@ -15,10 +13,14 @@ enum {
 
 static frit_shape_t shape_of(frit_group_t *group, frit_index_t height, frit_index_t width,
                              frit_index_t lanes) {
-  return frit_shape(group->graph, RANK, (frit_index_t[]){height, width, lanes});
+  frit_domain_t domain = frit_domain_of(group->graph, group->batch);
+  frit_domain_add(group->graph, &domain, height);
+  frit_domain_add(group->graph, &domain, width);
+  if (group->lanes) frit_domain_add(group->graph, &domain, lanes);
+  return frit_domain_shape(group->graph, &domain);
 }
 
-static frit_index_t lanes_of(frit_matrix_t a) { return a.node->shape.dims[LANE_AXIS]; }
+static frit_index_t lanes_of(frit_matrix_t a) { return a.node->shape.dims[a.node->shape.rank - 1]; }
 
 frit_matrix_t frit_group_fill_lanes(frit_group_t *group, frit_matrix_t a) {
   return frit_value_repeat(group->graph, a,
@@ -26,13 +28,13 @@ frit_matrix_t frit_group_fill_lanes(frit_group_t *group, frit_matrix_t a) {
 }
 
 static void match_shapes(frit_group_t *group, int count, frit_matrix_t *const *operands) {
-  frit_index_t dims[RANK] = {COUNT(1), COUNT(1), COUNT(1)};
+  frit_shape_t shape = operands[0]->node->shape;
+  for (int i = 1; i < count; i++)
+    for (int axis = group->batch.rank; axis < shape.rank; axis++)
+      if (frit_index_equals(shape.dims[axis], 1))
+        shape = frit_shape_resize(group->graph, shape, axis, operands[i]->node->shape.dims[axis]);
   for (int i = 0; i < count; i++)
-    for (int axis = 0; axis < RANK; axis++)
-      if (frit_index_equals(dims[axis], 1)) dims[axis] = operands[i]->node->shape.dims[axis];
-  for (int i = 0; i < count; i++)
-    *operands[i] =
-        frit_value_repeat(group->graph, *operands[i], frit_shape(group->graph, RANK, dims));
+    *operands[i] = frit_value_repeat(group->graph, *operands[i], shape);
 }
 
 frit_matrix_t frit_group_number(frit_group_t *group, double value) {
@@ -48,7 +50,7 @@ frit_matrix_t frit_group_index(frit_group_t *group, frit_index_t index) {
 
 frit_matrix_t frit_group_positions(frit_group_t *group, int axis, frit_index_t count) {
   frit_shape_t shape = shape_of(group, axis ? COUNT(1) : count, axis ? count : COUNT(1), COUNT(1));
-  return (frit_matrix_t){frit_build_iota(group->graph, FRIT_I32, shape, axis)};
+  return (frit_matrix_t){frit_build_iota(group->graph, FRIT_I32, shape, group->batch.rank + axis)};
 }
 
 frit_matrix_t frit_group_zeros(frit_group_t *group, frit_matrix_t like, frit_index_t height,
@@ -112,8 +114,8 @@ frit_matrix_t frit_group_scale(frit_group_t *group, frit_matrix_t magnitude) {
 static frit_place_t place_block(frit_group_t *group, const frit_domain_t *domain, frit_matrix_t a,
                                 const frit_index_t corner[2]) {
   frit_place_t place = frit_place_of(domain);
-  for (int axis = 0; axis < 2; axis++)
-    frit_place_spaced(group->graph, &place, axis, SUM(corner[axis], domain->variables[axis]),
+  for (int i = 0, axis = group->batch.rank; i < 2; i++, axis++)
+    frit_place_spaced(group->graph, &place, axis, SUM(corner[i], domain->variables[axis]),
                       a.node->shape.dims[axis], COUNT(1));
   return place;
 }
@@ -140,17 +142,25 @@ frit_matrix_t frit_group_put(frit_group_t *group, frit_matrix_t a, frit_index_t 
 }
 
 frit_matrix_t frit_group_transpose(frit_group_t *group, frit_matrix_t a) {
-  frit_domain_t domain =
-      frit_domain_of(group->graph, shape_of(group, WIDTH(a), HEIGHT(a), lanes_of(a)));
-  const frit_index_t *at = domain.variables;
-  return frit_value_view(group->graph, &(frit_place_t){{at[1], at[0], at[LANE_AXIS]}}, &domain, a);
+  return frit_value_move_axis(group->graph, a, group->batch.rank, group->batch.rank + 1);
+}
+
+frit_matrix_t frit_group_reverse(frit_group_t *group, frit_matrix_t a, int axis) {
+  return frit_value_reverse(group->graph, a, UINT64_C(1) << (group->batch.rank + axis));
+}
+
+frit_matrix_t frit_group_join(frit_group_t *group, frit_matrix_t a, frit_matrix_t b, int axis) {
+  a = frit_group_fill_lanes(group, a);
+  return frit_value_join(group->graph, a, frit_group_fill_lanes(group, b),
+                         group->batch.rank + axis);
 }
 
 frit_matrix_t frit_group_diagonal(frit_group_t *group, frit_matrix_t a) {
   frit_domain_t domain = frit_domain_of(
       group->graph, shape_of(group, COUNT(1), SMALLER(HEIGHT(a), WIDTH(a)), lanes_of(a)));
-  const frit_index_t *at = domain.variables;
-  return frit_value_view(group->graph, &(frit_place_t){{at[1], at[1], at[LANE_AXIS]}}, &domain, a);
+  frit_place_t place = frit_place_of(&domain);
+  place.at[group->batch.rank] = place.at[group->batch.rank + 1];
+  return frit_value_view(group->graph, &place, &domain, a);
 }
 
 frit_index_t frit_group_clamp(frit_group_t *group, frit_node_t *data, frit_index_t count) {
@@ -165,11 +175,10 @@ frit_matrix_t frit_group_gather(frit_group_t *group, frit_matrix_t a, int axis,
                                 COUNT(group->lanes));
   frit_domain_t domain = frit_domain_of(group->graph, shape);
   frit_place_t place = frit_place_of(&domain);
-  frit_index_t size = a.node->shape.dims[axis];
-  frit_place_spaced(
-      group->graph, &place, axis,
-      frit_group_clamp(group, frit_value_repeat(group->graph, positions, shape).node, size), size,
-      COUNT(1));
+  frit_index_t size = axis ? WIDTH(a) : HEIGHT(a);
+  frit_node_t *data = frit_value_repeat(group->graph, positions, shape).node;
+  frit_place_spaced(group->graph, &place, group->batch.rank + axis,
+                    frit_group_clamp(group, data, size), size, COUNT(1));
   return frit_value_view(group->graph, &place, &domain, a);
 }
 
@@ -179,9 +188,10 @@ frit_matrix_t frit_group_product(frit_group_t *group, frit_matrix_t a, frit_matr
   a = frit_group_fill_lanes(group, a);
   b = frit_group_fill_lanes(group, b);
   frit_domain_t domain = frit_domain_of(graph, shape_of(group, HEIGHT(a), WIDTH(b), lanes_of(a)));
-  frit_index_t depth = frit_domain_add(graph, &domain, WIDTH(a)), *at = domain.variables;
-  frit_place_t left = {{at[0], depth, at[LANE_AXIS]}}, right = {{depth, at[1], at[LANE_AXIS]}};
-  if (group->lanes == 1)
+  frit_place_t left = frit_place_of(&domain), right = left;
+  left.at[group->batch.rank + 1] = right.at[group->batch.rank] =
+      frit_domain_add(graph, &domain, WIDTH(a));
+  if (group->lanes <= 1)
     return frit_build_product_sum(graph, &domain, 1, a, &left, b, &right,
                                   frit_value_dtype(a.imaginary ? a : b));
   // Not as a contraction, which would take its vectors along the columns and not the lanes.
@@ -195,7 +205,8 @@ frit_matrix_t frit_group_product(frit_group_t *group, frit_matrix_t a, frit_matr
 }
 
 frit_matrix_t frit_group_fold(frit_group_t *group, frit_op_t op, frit_matrix_t a) {
-  frit_node_t *terms = frit_build_move_axis(group->graph, a.node, 1, LANE_AXIS);
+  frit_node_t *terms =
+      frit_build_move_axis(group->graph, a.node, group->batch.rank + 1, a.node->shape.rank - 1);
   return (frit_matrix_t){frit_graph_reshape(group->graph,
                                             frit_build_reduce(group->graph, op, terms, 1),
                                             shape_of(group, HEIGHT(a), COUNT(1), lanes_of(a)))};

@@ -1,11 +1,11 @@
 // The notation in which factorisations are written: matrices, their arithmetic, and loops.
 //
-// A matrix is a real or complex value with the axes [row, column, lane]. The lanes are a group of
-// independent problems that are solved in step. Scalars and vectors are matrices too, and an axis
-// of size 1 is repeated to match another operand. Each macro builds in the `group` that is in
-// scope.
-#ifndef FRIT_IMPORT_LINALG_MATRIX_H
-#define FRIT_IMPORT_LINALG_MATRIX_H
+// A group is independent problems that are solved in step. A matrix of one is a real or complex
+// value with the axes [row, column, lane], where the lanes fill vectors with small problems, or
+// else [batch..., row, column]. Scalars and vectors are matrices too, and an axis of size 1 is
+// repeated to match another operand. Each macro builds in the `group` that is in scope.
+#ifndef FRIT_IMPORT_LAPACK_MATRIX_H
+#define FRIT_IMPORT_LAPACK_MATRIX_H
 
 #include "import/build.h"
 
@@ -15,7 +15,8 @@ typedef struct frit_group {
   frit_step_t *step;
   frit_graph_t *graph;
   frit_dtype_t dtype;  // of real numbers and parts: f32 or f64
-  int64_t lanes;
+  int64_t lanes;       // 0 if it has a batch instead
+  frit_shape_t batch;
 } frit_group_t;
 
 // Sizes and positions that all lanes share.
@@ -25,8 +26,8 @@ typedef struct frit_group {
 #define DIFFERENCE(a, b) frit_index_sub(group->graph, a, b)
 #define AFFINE(a, factor, offset) frit_index_affine(group->graph, a, factor, offset)
 #define SMALLER(a, b) frit_index_min(group->graph, a, b)
-#define HEIGHT(a) ((a).node->shape.dims[0])
-#define WIDTH(a) ((a).node->shape.dims[1])
+#define HEIGHT(a) ((a).node->shape.dims[group->batch.rank])
+#define WIDTH(a) ((a).node->shape.dims[group->batch.rank + 1])
 #define TRAILING(a, done) \
   BLOCK(a, done, done, DIFFERENCE(HEIGHT(a), done), DIFFERENCE(WIDTH(a), done))
 // An integer tensor as an index from 0 to below `count`, or 0 if there is none.
@@ -86,7 +87,9 @@ frit_matrix_t frit_group_put(frit_group_t *group, frit_matrix_t a, frit_index_t 
 // Repeats a matrix that all lanes share.
 frit_matrix_t frit_group_fill_lanes(frit_group_t *group, frit_matrix_t a);
 frit_matrix_t frit_group_transpose(frit_group_t *group, frit_matrix_t a);
-
+// These two take axis 0 for the rows and 1 for the columns.
+frit_matrix_t frit_group_reverse(frit_group_t *group, frit_matrix_t a, int axis);
+frit_matrix_t frit_group_join(frit_group_t *group, frit_matrix_t a, frit_matrix_t b, int axis);
 frit_matrix_t frit_group_diagonal(frit_group_t *group, frit_matrix_t a);  // as a row
 // The rows that a column of positions names, or the columns that a row does, in each lane.
 frit_matrix_t frit_group_gather(frit_group_t *group, frit_matrix_t a, int axis,
@@ -148,4 +151,4 @@ frit_index_t frit_group_align(frit_group_t *group, frit_index_t width);
 // is how many of so many steps to take before starting anew on what remains.
 frit_index_t frit_group_stint(frit_group_t *group, frit_index_t steps);
 
-#endif  // FRIT_IMPORT_LINALG_MATRIX_H
+#endif  // FRIT_IMPORT_LAPACK_MATRIX_H

@@ -59,7 +59,7 @@ frit_import_op_t frit_import_is_infinite, frit_import_conjugate, frit_import_mul
 // contraction.c, convolution.c
 frit_import_op_t frit_import_dot, frit_import_dot_general, frit_import_ragged_dot,
     frit_import_einsum, frit_import_convolution;
-// triangular.c, normalization.c, random.c
+// lapack_triangular.c, normalization.c, random.c
 frit_import_op_t frit_import_triangular_solve, frit_import_cholesky, frit_import_batch_norm,
     frit_import_batch_norm_gradient, frit_import_random_bits, frit_import_random;
 // devices.c
