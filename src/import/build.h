@@ -207,7 +207,7 @@ enum { FRIT_FFT, FRIT_IFFT, FRIT_RFFT, FRIT_IRFFT };
 frit_value_t frit_build_fft(frit_step_t *step, frit_value_t value, int type, int count,
                             const frit_index_t *lengths);
 
-// scalar.c
+// combiner.c
 
 // Imports the step's region, or else the function that its custom call names, as a combiner of
 // `count` tensors. These, and as many that follow them, are converted to its element types.

@@ -49,11 +49,12 @@ frit_import_op_t frit_import_map, frit_import_compare, frit_import_select, frit_
 // movement.c; a constant, transpose or concatenation has the one attribute that its rule names
 frit_import_op_t frit_import_constant, frit_import_iota, frit_import_dimension_size,
     frit_import_reshape, frit_import_transpose, frit_import_broadcast_in_dim, frit_import_broadcast,
-    frit_import_slice, frit_import_real_dynamic_slice, frit_import_reverse, frit_import_pad,
-    frit_import_concatenate, frit_import_constant_like, frit_import_set_dimension_size;
+    frit_import_slice, frit_import_reverse, frit_import_pad, frit_import_concatenate,
+    frit_import_constant_like, frit_import_set_dimension_size;
 // indexing.c
-frit_import_op_t frit_import_dynamic_slice, frit_import_dynamic_update_slice, frit_import_gather,
-    frit_import_scatter, frit_import_index_select;
+frit_import_op_t frit_import_dynamic_slice, frit_import_real_dynamic_slice,
+    frit_import_dynamic_update_slice, frit_import_gather, frit_import_scatter,
+    frit_import_index_select;
 // functions.c
 frit_import_op_t frit_import_is_infinite, frit_import_conjugate, frit_import_multiply_high;
 // contraction.c, convolution.c

@@ -171,6 +171,9 @@ void frit_values_flatten(frit_job_t *job, int count, const frit_value_t *values,
                          frit_nodes_t *nodes);
 frit_value_t *frit_values_rebuild(frit_job_t *job, int count, const frit_value_t *like,
                                   frit_node_t *const *nodes);
+
+// conform.c
+
 // The value at its declared type, or a failure that calls it `what`.
 frit_value_t frit_step_declare(frit_step_t *step, frit_value_t value, const frit_mlir_type_t *type,
                                const char *what);
@@ -206,7 +209,7 @@ frit_index_t frit_step_positive(frit_step_t *step, frit_index_t size, const char
 // Leaves checks that neither a dynamic shape's dimensions nor their product can overflow.
 void frit_step_require_bounded(frit_step_t *step, frit_shape_t shape);
 
-// function.c
+// entry.c
 
 // Adds an input or a weight, as the options say. The port has no node yet.
 frit_value_t frit_importer_add_argument(frit_importer_t *importer, frit_port_t port);

@@ -45,7 +45,7 @@ frit_import_op_t frit_import_arith, frit_import_arith_cast, frit_import_arith_co
 
 frit_import_op_t frit_import_empty, frit_import_generate, frit_import_from_elements,
     frit_import_dim, frit_import_extract, frit_import_tensor_slice, frit_import_tensor_pad,
-    frit_import_regroup, frit_import_recast, frit_import_pack;
+    frit_import_regroup, frit_import_clone, frit_import_recast, frit_import_pack;
 
 // structured_space.c
 
@@ -95,12 +95,21 @@ frit_import_op_t frit_import_generic, frit_import_loop_index, frit_import_named,
     frit_import_elementwise, frit_import_rearrange, frit_import_softmax;
 enum { FRIT_VARIANT_TRANSPOSE, FRIT_VARIANT_BROADCAST, FRIT_VARIANT_REDUCE };
 
-// structured_extension.c
+// structured_extension.c, structured_attention.c
+
+// The operands must be so many `ins`, and then one of the `outs` for each result.
+void frit_step_expect_ins(frit_step_t *step, int least, int most);
 frit_import_op_t frit_import_ext_gather, frit_import_ext_scatter, frit_import_ext_sort,
     frit_import_ext_top_k, frit_import_ext_scan, frit_import_ext_fft, frit_import_arg_compare,
     frit_import_attention;
 
-// structured_control.c
+// structured_control.c, structured_blocks.c
+
+// An i1 or an integer that steers control, which must be the same at all points of a body.
+frit_node_t *frit_step_uniform(frit_step_t *step, frit_value_t value, bool is_condition);
+// The position of the first of an attribute's cases that a value equals, or their count.
+frit_node_t *frit_step_find_case(frit_step_t *step, frit_node_t *value, const char *name,
+                                 int count);
 frit_import_op_t frit_import_for, frit_import_scf_while, frit_import_switch, frit_import_blocks;
 
 // structured_global.c

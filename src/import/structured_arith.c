@@ -37,10 +37,15 @@ void frit_import_arith_cast(frit_step_t *step) {
       frit_arith_cast(step->graph, step->operands[0], frit_step_dtype(step, 0), step->variant);
 }
 
+// A larger constant could overflow in a sum, or be an unsigned value that has been saturated.
+static bool is_size(frit_index_t a) {
+  return !a->has_data && (!frit_index_is_constant(a) || fabs((double)a->number) <= 0x1p48);
+}
+
 static frit_node_t *divide_rounding(frit_graph_t *graph, bool is_up, frit_node_t *a,
                                     frit_node_t *b) {
   frit_index_t x = frit_index_data(graph, a), y = frit_index_data(graph, b);
-  if (!x->has_data && !y->has_data && !y->variables && y->low > 0)
+  if (is_size(x) && is_size(y) && !y->variables && y->low > 0)
     return frit_graph_index(graph, a->dtype, a->shape,
                             (is_up ? frit_index_div_up : frit_index_div)(graph, x, y));
   frit_node_t *rest = BINARY(REM, a, b), *zero = INTEGER(a, 0);

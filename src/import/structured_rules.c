@@ -200,8 +200,8 @@ const frit_rule_t frit_structured_rules[] = {
   {"flow.tensor.dynamic_constant", frit_import_constant, 1, 0, 1, 0, "value"},
   {"flow.tensor.bitcast", frit_import_recast, 0, MANY, 1, 0, SEGMENTS},
   {"flow.tensor.reshape", frit_import_recast, 0, MANY, 1, 0, SEGMENTS},
-  {"flow.tensor.clone", frit_import_recast, 1, MANY, 1},
-  {"flow.tensor.tie_shape", frit_import_recast, 1, MANY, 1},
+  {"flow.tensor.clone", frit_import_clone, 0, MANY, 1},
+  {"flow.tensor.tie_shape", frit_import_clone, 0, MANY, 1},
   {"builtin.unrealized_conversion_cast", frit_import_bitcast, 0, 1, 1, LANES},
   {NULL},
 };

@@ -72,9 +72,10 @@ void frit_import_from_elements(frit_step_t *step) {
   frit_node_t **pieces = FRIT_NEW(step->job, frit_node_t *, step->count);
   for (int i = 0; i < step->count; i++)
     pieces[i] = frit_step_spread(step, step->operands[i].node, one);
-  step->results[0].node =
-      step->count ? frit_graph_reshape(graph, frit_graph_join(graph, step->count, pieces, 0), shape)
-                  : SPLAT(frit_step_dtype(step, 0), shape, 0);
+  step->results[0] = frit_value_zeros(graph, frit_step_dtype(step, 0), shape);
+  if (step->count)
+    step->results[0].node =
+        frit_graph_reshape(graph, frit_graph_join(graph, step->count, pieces, 0), shape);
 }
 
 // Without an axis, the rank.
@@ -251,14 +252,13 @@ void frit_import_regroup(frit_step_t *step) {
   step->results[0] = frit_value_view(graph, &place, &domain, step->operands[0]);
 }
 
+// Its other operands only repeat the tensor's dynamic sizes.
+void frit_import_clone(frit_step_t *step) { step->results[0] = step->operands[0]; }
+
 // The same bits in another shape and element type. Operands give both tensors' dynamic sizes.
 void frit_import_recast(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   const frit_mlir_type_t *type = step->op->operands[0]->type;
-  if (step->variant) {
-    step->results[0] = step->operands[0];
-    return;
-  }
   int first = 1, from = frit_dtype_bits(type->dtype),
       to = frit_dtype_bits(frit_step_dtype(step, 0));
   for (int axis = 0; axis < type->rank; axis++) first += type->dims[axis] == FRIT_MLIR_DYNAMIC;

@@ -2,6 +2,7 @@
 // words.
 #include "import/tosa.h"
 
+#include "import/structured.h"
 #include "import/traits.h"
 
 frit_node_t *frit_tosa_operand(const frit_step_t *step, int operand, int rank) {
@@ -172,7 +173,7 @@ const frit_rule_t frit_tosa_rules[] = {
   OP("greater", frit_tosa_compare, FRIT_OP_LT, 2, 1, ORDERED),
   OP("greater_equal", frit_tosa_compare, FRIT_OP_LE, 2, 1, ORDERED),
   OP("select", frit_tosa_select, 0, 3, 1, BOOL),
-  OP("reciprocal", frit_tosa_reciprocal, 0, 1, 1, FLOAT),
+  OP("reciprocal", frit_import_arith, FRIT_ARITH_RECIPROCAL, 1, 1, FLOAT),
   OP("clamp", frit_tosa_clamp, 0, 1, 1, ORDERED, "min_val max_val nan_mode"),
   OP("mul", frit_tosa_multiply, 0, 3, 1, ORDERED),
   OP("negate", frit_tosa_negate, 0, 3, 1, ORDERED),

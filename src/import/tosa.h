@@ -26,9 +26,9 @@ frit_node_t *frit_tosa_scale(frit_graph_t *graph, frit_node_t *value, frit_node_
 bool frit_tosa_ignores_nan(const frit_step_t *step);
 
 // The variant of `map` and `compare` is a frit_op_t.
-frit_import_op_t frit_tosa_map, frit_tosa_compare, frit_tosa_select, frit_tosa_reciprocal,
-    frit_tosa_clamp, frit_tosa_cast, frit_tosa_shift, frit_tosa_multiply, frit_tosa_negate,
-    frit_tosa_rescale, frit_tosa_apply_scale, frit_tosa_table;
+frit_import_op_t frit_tosa_map, frit_tosa_compare, frit_tosa_select, frit_tosa_clamp,
+    frit_tosa_cast, frit_tosa_shift, frit_tosa_multiply, frit_tosa_negate, frit_tosa_rescale,
+    frit_tosa_apply_scale, frit_tosa_table;
 
 // tosa_window.c
 

@@ -107,11 +107,6 @@ void frit_tosa_select(frit_step_t *step) {
   step->results[0].node = frit_graph_select(step->graph, x[0], x[1], x[2]);
 }
 
-void frit_tosa_reciprocal(frit_step_t *step) {
-  frit_graph_t *graph = step->graph;
-  step->results[0].node = DIV(REAL(step->operands[0].node, 1), step->operands[0].node);
-}
-
 void frit_tosa_clamp(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   frit_node_t *x = step->operands[0].node;

@@ -9,7 +9,7 @@ typedef const frit_mlir_type_t *type_t;
 #define TOLERANCES "(? , tolerance = $tolerance ?) (? , atol $atol ?) (? , rtol $rtol ?)"
 
 const frit_format_t frit_hlo_formats[] = {
-    {"builtin", "module", "&module"},
+    {"builtin", "module", "&name (? attributes {} ?) &region"},
     {"builtin", "unrealized_conversion_cast", "% :operands to &results {}"},
     {"func", "func", "&function"},
     {"func", "call", "$callee ( % ) {} :same"},
@@ -121,10 +121,6 @@ const frit_format_t frit_hlo_formats[] = {
     {NULL},
 };
 
-static void parse_keyword_attributes(frit_parser_t *p, frit_draft_t *draft) {
-  if (frit_scan_accept(p, "attributes")) frit_parse_dictionary(p, &draft->attributes);
-}
-
 static void parse_results(frit_parser_t *p, frit_draft_t *draft) {
   (frit_scan_peek(p) == '(' ? frit_parse_result_types : frit_parse_type_list)(p,
                                                                               &draft->result_types);
@@ -145,11 +141,9 @@ static void parse_body(frit_parser_t *p, frit_draft_t *draft) {
   frit_parse_region(p, draft, arguments);
 }
 
-// symbol? (`attributes` dictionary)? region
-static void parse_module(frit_parser_t *p, frit_draft_t *draft) {
-  if (frit_scan_peek(p) == '@') frit_draft_add(p, draft, "sym_name", frit_parse_bare_attribute(p));
-  parse_keyword_attributes(p, draft);
-  parse_region(p, draft);
+// The name of a module, if it has one.
+static void parse_name(frit_parser_t *p, frit_draft_t *draft) {
+  if (frit_scan_peek(p) == '@') frit_parse_format(p, draft, "$sym_name");
 }
 
 // A function's arguments or results, from after the `(`. A declaration's arguments have no names.
@@ -196,7 +190,7 @@ static void parse_function(frit_parser_t *p, frit_draft_t *draft) {
   }
   type_t type = frit_mlir_compound_type(p->job, FRIT_MLIR_FUNCTION, types, input_count);
   frit_draft_add(p, draft, "function_type", (attribute_t){.kind = FRIT_MLIR_TYPE, .type = type});
-  parse_keyword_attributes(p, draft);
+  frit_parse_format(p, draft, "(? attributes {} ?)");
   if (frit_scan_peek(p) == '{' && !frit_scan_sees(p, "{-#")) frit_parse_region(p, draft, arguments);
 }
 
@@ -435,7 +429,7 @@ static void parse_skip(frit_parser_t *p, frit_draft_t *draft) {
 const frit_piece_t frit_hlo_pieces[] = {
     {"constant", parse_constant},   {"dot_dimensions", parse_dot_dimensions},
     {"ranges", parse_ranges},       {"reduce", parse_reduce},
-    {"function", parse_function},   {"module", parse_module},
+    {"function", parse_function},   {"name", parse_name},
     {"layouts", parse_layouts},     {"window", parse_window},
     {"while", parse_while},         {"algorithm", parse_algorithm},
     {"body", parse_body},           {"float_format", parse_float_format},

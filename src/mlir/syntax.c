@@ -1,4 +1,4 @@
-// Reads the custom syntax of an op by its format, from the table in formats.c or structured.c.
+// Reads the custom syntax of an op by its format, from formats.c or formats_structured.c.
 //
 // A format is a sequence of these, with spaces between:
 //   %       operands, with commas between     {}         a dictionary of attributes, if one is next

@@ -62,7 +62,7 @@ int frit_hex_digit(char c);  // or -1
 char frit_scan_past_space(frit_parser_t *p);
 // The next character, or NUL at the end.
 static inline char frit_scan_peek(frit_parser_t *p) {
-  return p->at<p->end && * p->at> ' ' && *p->at != '/' ? *p->at : frit_scan_past_space(p);
+  return p->at != p->end && *p->at > ' ' && *p->at != '/' ? *p->at : frit_scan_past_space(p);
 }
 // Takes punctuation or a whole word, if it is next.
 bool frit_scan_accept(frit_parser_t *p, const char *token);
@@ -163,7 +163,7 @@ const char *frit_parse_op_name(frit_parser_t *p, frit_span_t spelling);
 // Reads what follows the op's name, or returns false if its syntax is unknown.
 bool frit_parse_custom_op(frit_parser_t *p, frit_draft_t *draft);
 
-// formats.c, structured.c
+// formats.c, formats_structured.c
 extern const frit_format_t frit_hlo_formats[], frit_structured_formats[];
 extern const frit_piece_t frit_hlo_pieces[], frit_structured_pieces[];
 frit_uses_t frit_parse_assignments(frit_parser_t *p, frit_draft_t *draft);

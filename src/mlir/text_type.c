@@ -69,8 +69,9 @@ static frit_dtype_t parse_stored_type(frit_parser_t *p) {
   return dtype != FRIT_DTYPE_COUNT ? dtype : dtype_or_fail(p, word);
 }
 
-// uniform ::= `<` stored (`<` low `:` high `>`)? `:` expressed (`,` step | `:` axis `,` `{` steps
-// `}`) `>` step    ::= scale (`:` zero-point)?
+// uniform ::= `<` stored (`<` low `:` high `>`)? `:` expressed
+//             (`,` step | `:` axis `,` `{` steps `}`) `>`
+// step ::= scale (`:` zero-point)?
 static const frit_mlir_type_t *parse_quantized(frit_parser_t *p) {
   frit_mlir_quantization_t q = {.axis = -1, .low = INT64_MIN, .high = INT64_MAX};
   frit_scan_expect(p, "<");

@@ -9,10 +9,7 @@ typedef FRIT_LIST(frit_mlir_attribute_t) frit_mlir_attributes_t;
 typedef FRIT_LIST(frit_mlir_value_t *) frit_mlir_values_t;
 typedef FRIT_LIST(frit_mlir_op_t *) frit_mlir_ops_t;
 
-// Whether `word` is one of the `words`, which spaces separate; NULL has none.
-bool frit_mlir_is_among(const char *word, const char *words);
-// What follows `prefix` in `text`, or NULL if it does not start so.
-const char *frit_mlir_after(const char *text, const char *prefix);
+// type.c
 
 // The type of a complex type's parts; any other type is its own.
 frit_dtype_t frit_mlir_part_dtype(frit_dtype_t dtype);
@@ -27,6 +24,14 @@ const frit_mlir_type_t *frit_mlir_compound_type(frit_job_t *job, frit_mlir_type_
                                                 frit_mlir_types_t members, int input_count);
 const frit_mlir_type_t *frit_mlir_quantized_type(frit_job_t *job, frit_dtype_t stored,
                                                  frit_mlir_quantization_t quantization);
+
+// tree.c
+
+// Whether `word` is one of the `words`, which spaces separate; NULL has none.
+bool frit_mlir_is_among(const char *word, const char *words);
+// What follows `prefix` in `text`, or NULL if it does not start so.
+const char *frit_mlir_after(const char *text, const char *prefix);
+
 frit_mlir_value_t *frit_mlir_value(frit_job_t *job, const frit_mlir_type_t *type);
 // An op that the text leaves implicit, as yet without results. Copies `operands`.
 frit_mlir_op_t *frit_mlir_op(frit_job_t *job, const char *name, int count,
@@ -64,7 +69,8 @@ frit_mlir_site_t frit_mlir_file_site(frit_job_t *job, const char *file, int64_t 
 // Of a call or a fusion: the innermost origin that is the user's, else the innermost.
 frit_mlir_site_t frit_mlir_join_sites(frit_mlir_site_t inner, frit_mlir_site_t outer);
 
-// Refusals that both readers make.
+// refusal.c
+
 _Noreturn void frit_mlir_refuse_elided(frit_job_t *job);
 _Noreturn void frit_mlir_refuse_foreign(frit_job_t *job, const char *what, const char *name);
 // Blames the first of the ops, and names each other kind once. `note` is a last line, or NULL.

@@ -307,3 +307,14 @@ func.func private @draw_less(%x: tensor<f32>) -> tensor<f32> {
   %difference = arith.subf %drawn, %x : tensor<f32>
   return %difference : tensor<f32>
 }
+
+func.func @constants_round_up_without_overflow() {
+  %ones = arith.constant dense<-1> : tensor<i64>
+  %most = arith.constant dense<9223372036854775807> : tensor<i64>
+  %four = arith.constant dense<4> : tensor<i64>
+  %0 = arith.ceildivui %ones, %four : tensor<i64>
+  check.expect_eq_const(%0, dense<4611686018427387904> : tensor<i64>) : tensor<i64>
+  %1 = arith.ceildivsi %most, %four : tensor<i64>
+  check.expect_eq_const(%1, dense<2305843009213693952> : tensor<i64>) : tensor<i64>
+  return
+}
