@@ -225,7 +225,8 @@ value_t argument(builder_t *b, value_t type, int64_t low, int64_t high, bool may
     return emit_one(b, "constant", type,
                     TEXT("{value = dense<\"0x%s\"> : %s}", hex.bytes, type_text(b, type)), 0, NULL);
   }
-  FRIT_PUSH(b->job, b->program.arguments, (argument_t){tensor, one_in(b, 4) && is_fixed});
+  FRIT_PUSH(b->job, b->program.arguments,
+            (argument_t){tensor, one_in(b, 4) != b->binds && is_fixed});
   type.number = ++b->next_number;
   b->program.cost += 1000 + elements(type.shape);
   frit_text_print(b->job, &b->signature, "%s%%%d: %s%s", b->signature.length ? ", " : "",

@@ -40,6 +40,7 @@ typedef struct builder {
   bool is_static;    // prints dynamic sizes as numbers
   bool is_special;   // inputs have NaN, infinities, -0 and integers of any size
   bool donates;      // most of its arguments
+  bool binds;        // most of them as weights
   int64_t most;      // elements in a tensor
   dim_t symbols[2];  // static ones, if the program has none
   frit_text_t text, signature;

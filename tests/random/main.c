@@ -207,7 +207,10 @@ int main(int count, char **arguments) {
     if (!fork()) return supervise(&search);
   }
   int worst = 0;
-  for (int status; wait(&status) > 0;)
+  for (int status; wait(&status) > 0;) {
+    if (WIFSIGNALED(status))
+      printf("the generator itself failed: %s\n", strsignal(WTERMSIG(status)));
     worst = FRIT_MAX(worst, WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+  }
   return worst;
 }
