@@ -8,13 +8,16 @@ bool frit_source_is_text(const frit_source_t *source) {
   return source->length && !memchr(source->bytes, '\0', FRIT_MIN(source->length, 256));
 }
 
-// The end of the next line that parts programs, or else of the text.
-static const char *end_of_part(const char *at, const char *end) {
-  static const char marker[] = "\n// -----";
-  while ((at = memmem(at, (size_t)(end - at), marker, strlen(marker)))) {
-    at += strlen(marker);
-    while (at < end && (*at == ' ' || *at == '\t' || *at == '\r')) at++;
-    if (at == end || *at == '\n') return at;
+static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+
+// The end of the next line that has only the marker, or else of the text.
+static const char *end_of_part(const char *start, const char *end) {
+  static const char marker[] = "// -----";
+  for (const char *at = start; (at = memmem(at, (size_t)(end - at), marker, strlen(marker)));) {
+    const char *line = at;
+    while (line > start && is_blank(line[-1])) line--;
+    for (at += strlen(marker); at < end && is_blank(*at);) at++;
+    if (line > start && line[-1] == '\n' && (at == end || *at == '\n')) return at;
   }
   return end;
 }

@@ -52,7 +52,7 @@ static void parts_keep_their_line_numbers(void **state) {
       "  return\n"
       "}\n"
       "func.func @not_run(%x: tensor<i32>) { return }\n"
-      "// -----\n"
+      "\t// ----- \n"
       "func.func @second() { nonsense }\n"
       "// -----\n"
       "// -----\n"
