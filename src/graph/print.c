@@ -91,12 +91,7 @@ static void print_constant(printer_t p, const frit_node_t *node) {
   for (int i = 0; i < FRIT_MIN(count, MAX_PRINTED_ELEMENTS); i++) {
     uint64_t scalar =
         node->elements ? frit_scalar_load(node->dtype, node->elements, (size_t)i) : node->scalar;
-    if (frit_dtype_is_float(node->dtype))
-      PRINT(p, " %.9g", frit_scalar_to_double(node->dtype, scalar));
-    else if (node->dtype == FRIT_U64)
-      PRINT(p, " %" PRIu64, scalar);
-    else
-      PRINT(p, " %" PRId64, frit_scalar_to_int(node->dtype, scalar));
+    PRINT(p, " %s", frit_scalar_text(node->dtype, scalar).text);
   }
   if (count > MAX_PRINTED_ELEMENTS) PRINT(p, " ...");
 }

@@ -66,6 +66,29 @@ func.func @lu() {
   return
 }
 
+func.func @cholesky_and_solve() {
+  %a = call @matrix() : () -> !a
+  %conjugate = chlo.conj %a : !a -> !a
+  %gram = stablehlo.dot_general %conjugate, %a, batching_dims = [0] x [0], contracting_dims = [1] x [1]
+    : (!a, !a) -> !a
+  %row = stablehlo.iota dim = 1 : tensor<130x4x4xi32>
+  %column = stablehlo.iota dim = 2 : tensor<130x4x4xi32>
+  %on = stablehlo.compare EQ, %row, %column : (tensor<130x4x4xi32>, tensor<130x4x4xi32>) -> tensor<130x4x4xi1>
+  %one = stablehlo.convert %on : (tensor<130x4x4xi1>) -> !a
+  %definite = stablehlo.add %gram, %one : !a
+  %factor:2 = stablehlo.custom_call @lapack_cpotrf_ffi(%definite) {mhlo.backend_config = {uplo = 85 : ui8}}
+    : (!a) -> (!a, !info)
+  %u = call @upper(%factor#0) : (!a) -> !r
+  %turned = stablehlo.transpose %u, dims = [0, 2, 1] : (!r) -> !q
+  %l = chlo.conj %turned : !q -> !q
+  call @expect_product(%l, %u, %definite) : (!q, !r, !a) -> ()
+  %x = stablehlo.custom_call @lapack_ctrsm_ffi(%factor#0, %a)
+    {mhlo.backend_config = {diag = 78 : ui8, side = 76 : ui8, trans_x = 78 : ui8, uplo = 85 : ui8}}
+    : (!a, !a) -> !a
+  call @expect_product(%u, %x, %a) : (!q, !r, !a) -> ()
+  return
+}
+
 func.func @qr() {
   %a = call @matrix() : () -> !a
   %qr:2 = stablehlo.custom_call @Qr(%a) : (!a) -> (!a, !taus)
