@@ -123,7 +123,7 @@ static taps_t taps_of_phase(frit_graph_t *graph, taps_t all, int64_t phase, int6
 // Splits the spatial axes from the `i`th on, into at most `limit` phases in all.
 static frit_value_t convolve_in_phases(work_t *work, int i, int64_t limit) {
   frit_graph_t *graph = work->step->graph;
-  if (i == work->form->output.spatial.count) return convolve(work);
+  if (i >= work->form->input.spatial.count) return convolve(work);
   taps_t all = work->taps[i];
   int count = (int)phase_count(&all.window);
   if (count < 1 || count > limit || !graph->simplifies)

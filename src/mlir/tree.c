@@ -131,7 +131,7 @@ frit_mlir_attribute_t frit_mlir_raw_elements(frit_job_t *job, const frit_mlir_ty
               frit_mlir_type_text(job, type), count * size);
   if (frit_dtype_bits(type->dtype) < 8)
     bytes = widen_to_bytes(job, type->dtype, bytes, is_splat ? 1 : count, is_packed);
-  else if ((uintptr_t)bytes % size)
+  else if ((uintptr_t)bytes & (size - 1))
     bytes = FRIT_COPY(job, uint8_t, bytes, length);
   return (frit_mlir_attribute_t){
       .kind = FRIT_MLIR_ELEMENTS, .type = type, .elements = bytes, .is_splat = is_splat};
