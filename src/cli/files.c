@@ -62,7 +62,7 @@ cli_file_t *cli_file_read(cli_command_t *command, const char *path) {
 
 bool cli_has_suffix(const char *path, const char *suffix) {
   const char *dot = strrchr(path, '.');
-  return dot && strcmp(dot, suffix) == 0;
+  return dot && strcasecmp(dot, suffix) == 0;
 }
 
 const char *cli_file_guess(const cli_file_t *file, const char *otherwise) {

@@ -78,8 +78,8 @@ prints . run scale.mlir "${inputs[@]}" --expected_output=2xf32=2.6,5 --rtol=0.05
 # As many bytes as the raw numbers would take.
 printf '1.5,2.5\n' >x.csv
 prints '^2xf32=3 5' run scale.mlir --input=2xf32=@x.csv --input=2xf32=2
-printf '\xef\xbb\xbf1.5\r\n2.5' >x.txt
-prints '^2xf32=3 5' run scale.mlir --input=2xf32=@x.txt --input=2xf32=2
+printf '\xef\xbb\xbf1.5\r\n2.5' >X.TXT
+prints '^2xf32=3 5' run scale.mlir --input=2xf32=@X.TXT --input=2xf32=2
 printf '\xff\xfe1\0\t\0002\0' >x.tsv
 refuses 1 'it is UTF-16' run scale.mlir --input=2xf32=@x.tsv --input=2xf32=2
 
