@@ -130,7 +130,7 @@ static void list_graphs(frit_compilation_t *compilation) {
   for (int i = 0; i < compilation->contents.function_count; i++) {
     const frit_graph_function_t *function = compilation->functions[i];
     const frit_region_t *root = function->graph->root;
-    FRIT_LIST(frit_node_t *) roots = {0};
+    frit_nodes_t roots = {0};
     for (int j = 0; j < function->results.count; j++)
       FRIT_PUSH(job, roots, function->results.items[j].node);
     for (int j = 0; j < root->effects.count; j++) FRIT_PUSH(job, roots, root->effects.items[j]);

@@ -307,7 +307,7 @@ static frit_node_t *fold_windows(const builder_t *builder, roles_t roles, frit_n
   frit_index_t last = frit_index_affine(graph, shape.dims[roles.row], 1, -1);
   frit_index_t covered =
       frit_index_add(graph, shape.dims[roles.tap], frit_index_affine(graph, last, roles.step, 0));
-  if (!back) shape = frit_shape_resized(graph, shape, roles.tap, covered);
+  if (!back) shape = frit_shape_resize(graph, shape, roles.tap, covered);
   frit_index_t *at = frit_shape_variables(graph, shape);
   if (!back)
     at[roles.row] = frit_index_min(
@@ -416,7 +416,7 @@ static void narrow_operands(builder_t *builder) {
   frit_index_t size = stage->domain.dims[rank - 1];
   frit_index_t words = frit_index_div_up(graph, size, frit_index_constant(graph, count));
   frit_shape_t shape =
-      frit_shape_resized(graph, stage->domain, rank - 1, frit_index_affine(graph, words, count, 0));
+      frit_shape_resize(graph, stage->domain, rank - 1, frit_index_affine(graph, words, count, 0));
   frit_index_t *at = frit_shape_variables(graph, shape);
   frit_index_t guard = frit_guard_below(graph, at[rank - 1], size);
   frit_access_t padded = {shape, rank, at, 1, &guard};

@@ -68,7 +68,7 @@ static frit_node_t *take_field(frit_graph_t *graph, frit_node_t *node, int count
   int rank = node->shape.rank;
   frit_index_t size =
       frit_index_div(graph, node->shape.dims[rank - 1], frit_index_constant(graph, count));
-  frit_shape_t shape = frit_shape_resized(graph, node->shape, rank - 1, size);
+  frit_shape_t shape = frit_shape_resize(graph, node->shape, rank - 1, size);
   frit_index_t *at = frit_shape_variables(graph, shape);
   at[rank - 1] = frit_index_affine(graph, at[rank - 1], count, field);
   return frit_graph_view(graph, node, (frit_access_t){shape, rank, at}, NULL);

@@ -28,13 +28,6 @@ frit_node_t *frit_view_padded(frit_graph_t *graph, frit_node_t *node, frit_acces
                          frit_graph_splat(graph, node->dtype, (frit_shape_t){0}, scalar));
 }
 
-frit_shape_t frit_shape_resized(frit_graph_t *graph, frit_shape_t shape, int axis,
-                                frit_index_t size) {
-  frit_index_t *dims = FRIT_COPY(graph->job, frit_index_t, shape.dims, shape.rank);
-  dims[axis] = size;
-  return (frit_shape_t){shape.rank, dims};
-}
-
 static position_t intern(builder_t *builder, int rank, const frit_index_t *at, guards_t guards) {
   frit_job_t *job = builder->graph->job;
   frit_index_t *key = FRIT_NEW(job, frit_index_t, rank + 1 + guards.count);

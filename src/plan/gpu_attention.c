@@ -26,7 +26,7 @@ typedef struct finder {
   frit_shape_t domain;
   int visits;
   place_t product;
-  FRIT_LIST(frit_node_t *) inside;  // the nodes between the product and the outer sum
+  frit_nodes_t inside;  // the nodes between the product and the outer sum
 } finder_t;
 
 static bool is_op(place_t place, frit_op_t op) {

@@ -174,13 +174,13 @@ static copy_t best_copy(frit_planner_t *planner, const frit_stage_t *stage, cons
   for (int i = 0; i < stage->reads.count; i++)
     sharers += stage->reads.items[i].buffer == read->buffer;
   frit_shape_t shape = read->buffer->shape;
-  double each =
-      FRIT_MIN(direct, transpose_cost(shape.dims[shape.rank - 1], register_lanes(plan, stage))) + 2;
+  int last = shape.rank - 1;
+  while (last && frit_index_equals(shape.dims[last], 1)) last--;
+  double each = FRIT_MIN(direct, transpose_cost(shape.dims[last], register_lanes(plan, stage))) + 2;
   double share = frit_plan_size(shape) / (points * sharers);
   // A loop that takes a slice of an outer tensor in each turn is likely to take them all.
   const frit_block_t *block = frit_stage_block(planner, stage, plan->call);
-  bool walks =
-      block->repeats && read->buffer->block != block && read->access.at[shape.rank - 1]->has_data;
+  bool walks = block->repeats && read->buffer->block != block && read->access.at[last]->has_data;
   double cost = 1 + each * (walks ? FRIT_MIN(1, share) : share);
   bool only_moves = !stage->operations && stage->reads.count == 1 && !walks;
   return dimension >= 0 && !only_moves && cost < copy.cost

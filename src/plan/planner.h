@@ -63,8 +63,6 @@ frit_index_t frit_guard_below(frit_graph_t *graph, frit_index_t index, frit_inde
 // A view with this scalar where its guards fail.
 frit_node_t *frit_view_padded(frit_graph_t *graph, frit_node_t *node, frit_access_t access,
                               uint64_t scalar);
-frit_shape_t frit_shape_resized(frit_graph_t *graph, frit_shape_t shape, int axis,
-                                frit_index_t size);
 
 // stage.c
 frit_buffer_t *frit_buffer_create(frit_planner_t *planner, frit_block_t *block, frit_dtype_t dtype,

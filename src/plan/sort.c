@@ -16,12 +16,12 @@ void frit_finish_sort(frit_planner_t *planner, frit_draft_t *draft, const frit_n
   frit_stage_t *stage = draft->stage;
   frit_block_t *block = frit_block_of(planner, node);
   int last = stage->ordered_axis, rank = node->shape.rank;
-  frit_shape_t kept = frit_shape_resized(planner->graph, stage->domain, last, limit);
+  frit_shape_t kept = frit_shape_resize(planner->graph, stage->domain, last, limit);
   stage->outputs = FRIT_NEW(planner->job, frit_buffer_t *, stage->count);
   for (int i = 0; i < stage->count; i++)
     stage->outputs[i] = frit_buffer_create(planner, block, node->results[i]->dtype, kept);
   frit_draft_finish(planner, draft, block);
-  draft->shape = frit_shape_resized(planner->graph, node->shape, rank - 1, limit);
+  draft->shape = frit_shape_resize(planner->graph, node->shape, rank - 1, limit);
   draft->position[last] = frit_index_variable(planner->graph, rank - 1, limit);
   for (int i = 0; i < stage->count; i++)
     out_results[i] = frit_draft_result(planner, draft, i, rank);
