@@ -61,7 +61,7 @@ function(frit_program_test name way)
            WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
 endfunction()
 
-foreach(part emit product pjrt runtime vulkan cuda source cross fuzz install)
+foreach(part emit product pjrt runtime vulkan cuda source random cross fuzz install)
   include(cmake/${part}.cmake)
 endforeach()
 

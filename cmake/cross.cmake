@@ -9,16 +9,19 @@ foreach(architecture ${cross_architectures})
   endif()
 endforeach()
 
-# The command, with its native code run under qemu.
-add_executable(frit_emulated src/cli/main.c tests/cross/emulated.c)
-target_include_directories(frit_emulated PRIVATE tests)
-target_compile_definitions(frit_emulated PRIVATE GUESTS="${CMAKE_BINARY_DIR}/guest-")
-target_link_libraries(frit_emulated frit_cli)
+# The command and the random programs, with their native code run under qemu.
+add_library(emulated OBJECT tests/cross/emulated.c)
+target_include_directories(emulated PUBLIC tests)
+target_compile_definitions(emulated PRIVATE GUESTS="${CMAKE_BINARY_DIR}/guest-")
 foreach(wrapped frit_destinations_choose frit_instance_create frit_context_call)
-  target_link_options(frit_emulated PRIVATE LINKER:--wrap=${wrapped})
+  target_link_options(emulated INTERFACE LINKER:--wrap=${wrapped})
 endforeach()
+add_executable(frit_emulated src/cli/main.c)
+target_link_libraries(frit_emulated emulated frit_cli)
+add_executable(random_emulated)
+target_link_libraries(random_emulated emulated random)
 
-# Its guests, each on the runtime alone.
+# Their guests, each on the runtime alone.
 file(GLOB guest_sources CONFIGURE_DEPENDS src/base/* src/runtime/* include/frit/* tests/cross/*.[ch])
 foreach(architecture ${cross_architectures})
   set(gcc ${FRIT_GCC_${architecture}})
@@ -31,11 +34,15 @@ foreach(architecture ${cross_architectures})
     COMMAND ${gcc} -static -I${CMAKE_SOURCE_DIR}/include -I${CMAKE_SOURCE_DIR}/tests
             ${CMAKE_SOURCE_DIR}/tests/cross/guest.c ${folder}/lib/libfrit_runtime.a -lm -pthread
             -o guest-${architecture})
-  target_sources(frit_emulated PRIVATE guest-${architecture})
+  target_sources(emulated PRIVATE guest-${architecture})
 endforeach()
 
 add_test(NAME cross_commands_test COMMAND ${CMAKE_SOURCE_DIR}/tests/cross/commands_test.sh
          $<TARGET_FILE:frit> $<TARGET_FILE:frit_emulated>)
+foreach(processor neoverse-v2 rv64gc)
+  add_test(NAME random_programs_${processor} COMMAND random_emulated -n 40 embedded)
+  set_tests_properties(random_programs_${processor} PROPERTIES ENVIRONMENT FRIT_EMULATED=${processor})
+endforeach()
 # With V, only programs that convert no floats to integers: qemu 7.2 aborts on vfcvt.rtz.
 foreach(way "armv8-a;." "neoverse-v2;^jax_" "rv64gc;." "rv64gcv;^sort|^jax_(windows|indexing)$")
   list(POP_FRONT way processor pattern)

@@ -1,4 +1,4 @@
-// Makes the `frit` command compile for the processor in $FRIT_EMULATED, and run that code under
+// Makes a command compile for the processor in $FRIT_EMULATED, and run that code under
 // qemu. The linker sends three of the command's calls here. Modules also get code for the VM, with
 // which this process loads them and measures their results.
 //
@@ -44,7 +44,7 @@ static const char *wanted(void) {
 frit_destinations_t __wrap_frit_destinations_choose(frit_job_t *job,
                                                     const frit_compile_options_t *options) {
   frit_compile_options_t both = *options;
-  both.processors = frit_format(job, "%s,vm", wanted());
+  if (options->target != FRIT_TARGET_VM) both.processors = frit_format(job, "%s,vm", wanted());
   return __real_frit_destinations_choose(job, &both);
 }
 

@@ -17,7 +17,7 @@
 
 static const char USAGE[] =
     "usage: random_programs [OPTION]... WAY...\n"
-    "Seeds take the ways in turn: cpu, avx2, vm, threads, vulkan, cuda, c or xla.\n"
+    "Seeds take the ways in turn: cpu, avx2, vm, threads, embedded, vulkan, cuda, c or xla.\n"
     "  -f SEED      the first (1)\n"
     "  -n COUNT     of programs\n"
     "  -j COUNT     of processes, which share them (1)\n"

@@ -303,6 +303,7 @@ const way_t *way_named(const char *name) {
       {"avx2", run_fenced, {FRIT_TARGET_CPU, "x86-64-v3"}},
       {"vm", run_fenced, {FRIT_TARGET_VM}},
       {"threads", run_on_device, {FRIT_TARGET_DEFAULT}},
+      {"embedded", run_on_device, {.embeds_parameters = true}},
       {"vulkan", run_on_device, {FRIT_TARGET_VULKAN}, FRIT_DEVICE_VULKAN},
       {"cuda", run_on_device, {FRIT_TARGET_CUDA}, FRIT_DEVICE_CUDA},
       {"c", run_as_c},
