@@ -1,6 +1,7 @@
 // Finds and opens devices, and serves their memory.
 #include "runtime/device.h"
 
+#include <dlfcn.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -30,9 +31,14 @@ const char *frit_device_kind_name(frit_device_kind_t kind) { return kinds[kind].
 static frit_code_t check_kind(frit_device_kind_t kind, frit_error_t *error) {
   if ((unsigned)kind >= FRIT_COUNT_OF(kinds))
     return FRIT_REPORT(error, FRIT_INVALID, "there is no kind of device numbered %d", (int)kind);
-  if (kind != FRIT_DEVICE_CPU && !kinds[kind].driver)
+  if (kind == FRIT_DEVICE_CPU) return FRIT_OK;
+  if (!kinds[kind].driver)
     return FRIT_REPORT(error, FRIT_UNSUPPORTED, "this build of Frit has no driver for %s",
                        kinds[kind].title);
+  // Such a program has no symbols to find. A driver would bring a second libc, and crash in it.
+  if (!dlsym(RTLD_DEFAULT, "malloc"))
+    return FRIT_REPORT(error, FRIT_UNSUPPORTED,
+                       "a program that is linked with -static cannot use %s", kinds[kind].title);
   return FRIT_OK;
 }
 

@@ -36,6 +36,12 @@ for program in ./shared ./static ./whole build/{runtime,runtime_static,compiler}
   diff <($program) - <<<'3xf32, starting with 2'
 done
 
+for kind in VULKAN CUDA; do
+  sed "s/create(NULL, &device/create(\&(frit_device_options_t){.kind = FRIT_DEVICE_$kind}, \&device/" main.c >gpu.c
+  cc gpu.c -o gpu -static $(pkg-config --static --cflags --libs frit-runtime) 2>/dev/null
+  grep -E 'linked with -static|has no driver' <(./gpu 2>&1)
+done
+
 for example in resnet50 smollm; do
   cmake -S "$root/examples/$example" -B $example -G Ninja -DCMAKE_PREFIX_PATH="$PWD/frit" \
     -DCMAKE_C_FLAGS='-O2 -Wall -Wextra -Wno-missing-field-initializers -Werror' >/dev/null
