@@ -326,8 +326,8 @@ size_t frit_context_workspace(const frit_context_t *context);
 // is released.
 void frit_context_lend(frit_context_t *context, void *data, size_t bytes);
 // Measures, then computes into the results' `data`. A result may be given the very `data` of an
-// input, which is then copied first unless `overwritten_inputs` names it; no other overlap is
-// allowed. It allocates only if it needs more memory than any earlier call did. While another
+// input, which is then copied first unless `overwritten_inputs` names it; any other overlap is
+// refused. It allocates only if it needs more memory than any earlier call did. While another
 // context has the device's threads, it works on the calling thread alone.
 frit_code_t frit_context_call(frit_context_t *context, const frit_tensor_t *inputs, int input_count,
                               frit_tensor_t *results, int result_count, frit_error_t *error);

@@ -132,60 +132,86 @@ static frit_code_t measure(frit_context_t *context, frit_tensor_t *results, int 
   return FRIT_OK;
 }
 
-// The table's entry for the result that begins where this tensor does, or else an empty one.
-static int *find_result(const frit_context_t *context, const frit_tensor_t *results,
-                        const frit_tensor_t *tensor) {
-  size_t mask = context->result_table_size - 1;
-  for (size_t at = (uintptr_t)tensor->data * UINT64_C(0x9e3779b97f4a7c15) >> 32;; at++) {
-    int *entry = &context->result_table[at & mask];
-    if (!*entry) return entry;
-    const frit_tensor_t *result = &results[*entry - 1];
-    if (result->data == tensor->data && result->is_on_device == tensor->is_on_device &&
-        frit_tensor_size(result) && frit_tensor_size(tensor))
-      return entry;
+static frit_span_t span_of(const frit_tensor_t *tensor) {
+  uintptr_t start = (uintptr_t)tensor->data;
+  return (frit_span_t){start, start + frit_tensor_size(tensor), tensor->is_on_device};
+}
+
+static bool lies_before(frit_span_t a, frit_span_t b) {
+  return a.is_on_device == b.is_on_device ? a.end <= b.start : b.is_on_device;
+}
+
+// The first result that a span overlaps, or -1. `out_place` counts the results that lie before it.
+static inline int find_result(const frit_context_t *context, frit_span_t span, int *out_place) {
+  const int *sorted = context->sorted_results;
+  int low = 0;
+  for (int high = context->sorted_count; low < high;) {
+    int middle = (low + high) / 2;
+    if (lies_before(context->result_spans[sorted[middle]], span))
+      low = middle + 1;
+    else
+      high = middle;
   }
+  *out_place = low;
+  bool overlaps = span.start < span.end && low < context->sorted_count &&
+                  !lies_before(span, context->result_spans[sorted[low]]);
+  return overlaps ? sorted[low] : -1;
+}
+
+static frit_code_t refuse_overlap(const frit_context_t *context, const char *role, int number,
+                                  const frit_port_info_t *port, frit_span_t span, int result,
+                                  frit_error_t *error) {
+  bool is_same = span.start == context->result_spans[result].start;
+  blame(context, role, number, port, error);
+  frit_report_more(error, " %s result %d", is_same ? "has the same buffer as" : "partly overlaps",
+                   result);
+  return FRIT_INVALID;
 }
 
 static frit_code_t take_results(frit_context_t *context, const frit_tensor_t *results,
                                 frit_error_t *error) {
   const frit_signature_t *signature = context->signature;
-  memset(context->result_table, 0, context->result_table_size * sizeof(int));
+  context->sorted_count = 0;
   for (int i = 0; i < signature->result_count; i++) {
     const frit_port_info_t *port = &signature->results[i];
     if (check_buffer(context, "result", i, port, &results[i], error)) return FRIT_INVALID;
     context->results[i] = results[i].data;
-    if (!results[i].bytes) continue;
-    int *entry = find_result(context, results, &results[i]);
-    if (*entry) {
-      blame(context, "result", i, port, error);
-      frit_report_more(error, " has the same buffer as result %d", *entry - 1);
-      return FRIT_INVALID;
-    }
-    *entry = i + 1;
+    frit_span_t span = context->result_spans[i] = span_of(&results[i]);
+    if (span.start == span.end) continue;
+    int place, other = find_result(context, span, &place);
+    if (other >= 0) return refuse_overlap(context, "result", i, port, span, other, error);
+    int *entry = &context->sorted_results[place], later = context->sorted_count++ - place;
+    if (later) memmove(entry + 1, entry, (size_t)later * sizeof *entry);
+    *entry = i;
   }
   return FRIT_OK;
 }
 
-// The room for a copy of an input, if a result that was not planned there would overwrite it.
-static size_t copy_bytes(const frit_context_t *context, const frit_tensor_t *inputs, int input,
-                         const frit_tensor_t *results) {
-  int result = *find_result(context, results, &inputs[input]) - 1;
+// The room for a copy of an input that is in a result's buffer, unless the program planned that.
+static size_t copy_bytes(const frit_context_t *context, int input, frit_span_t span, int result) {
   if (result < 0 || context->loaded->build->info.overwritten_inputs[result] == input) return 0;
-  bool is_staged = context->runner.device->gpu && !inputs[input].is_on_device;
-  return is_staged ? 0 : frit_round_up(frit_tensor_size(&inputs[input]), FRIT_HEAP_STEP);
+  bool is_staged = context->runner.device->gpu && !span.is_on_device;
+  return is_staged ? 0 : frit_round_up(span.end - span.start, FRIT_HEAP_STEP);
 }
 
 static frit_code_t copy_inputs(frit_context_t *context, const frit_tensor_t *inputs,
-                               const frit_tensor_t *results, frit_error_t *error) {
+                               frit_error_t *error) {
   const frit_signature_t *signature = context->signature;
   frit_device_t *device = context->runner.device;
   size_t total = 0;
-  for (int i = 0; i < signature->input_count; i++) total += copy_bytes(context, inputs, i, results);
+  for (int i = 0, place; i < signature->input_count; i++) {
+    frit_span_t span = span_of(&inputs[i]);
+    int result = find_result(context, span, &place);
+    if (result >= 0 && span.start != context->result_spans[result].start)
+      return refuse_overlap(context, "input", i, &signature->inputs[i], span, result, error);
+    total += copy_bytes(context, i, span, result);
+  }
   if (!total) return FRIT_OK;
   FRIT_TRY(frit_device_reserve(device, &context->copies, total, "copies of inputs", error));
-  for (int i = 0; i < signature->input_count; i++) {
+  for (int i = 0, place; i < signature->input_count; i++) {
     frit_tensor_t copy = inputs[i];
-    if (!(copy.bytes = copy_bytes(context, inputs, i, results))) continue;
+    frit_span_t span = span_of(&copy);
+    if (!(copy.bytes = copy_bytes(context, i, span, find_result(context, span, &place)))) continue;
     total -= copy.bytes;
     context->arguments[signature->inputs[i].position] = copy.data = context->copies.bytes + total;
     FRIT_TRY(frit_device_copy(device, &copy, &inputs[i], error));
@@ -233,6 +259,6 @@ frit_code_t frit_context_call(frit_context_t *context, const frit_tensor_t *inpu
   frit_code_t code = take_inputs(context, inputs, input_count, true, error);
   if (!code) code = measure(context, results, result_count, error);
   if (!code) code = take_results(context, results, error);
-  if (!code) code = copy_inputs(context, inputs, results, error);
+  if (!code) code = copy_inputs(context, inputs, error);
   return end_call(context, code ? code : run(context, results, result_count, error));
 }

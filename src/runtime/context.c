@@ -29,11 +29,9 @@ frit_code_t frit_context_create(const frit_instance_t *instance, const char *fun
   size_t argument_count = (size_t)signature->input_count + (size_t)signature->weight_count;
   size_t pointer_count =
       argument_count + (size_t)signature->result_count + (size_t)signature->input_count;
-  // A power of two, of which the results fill at most half.
-  size_t table_size = (size_t)4 << (31 - __builtin_clz((unsigned)signature->result_count | 1));
   size_t bytes = sizeof(frit_context_t) + size_bytes + pointer_count * sizeof(void *) +
                  (size_t)loaded->most_host_tensors * sizeof(frit_tensor_t) +
-                 table_size * sizeof(int);
+                 (size_t)signature->result_count * (sizeof(frit_span_t) + sizeof(int));
   frit_context_t *context = frit_take(&instance->device->allocator, bytes);
   if (!context) return FRIT_OUT_OF_MEMORY(error);
 
@@ -51,8 +49,8 @@ frit_code_t frit_context_create(const frit_instance_t *instance, const char *fun
   context->staged_results.places = context->results;
   context->staged_inputs.places = context->results + signature->result_count;
   context->host_tensors = (frit_tensor_t *)(context->staged_inputs.places + signature->input_count);
-  context->result_table = (int *)(context->host_tensors + loaded->most_host_tensors);
-  context->result_table_size = table_size;
+  context->result_spans = (frit_span_t *)(context->host_tensors + loaded->most_host_tensors);
+  context->sorted_results = (int *)(context->result_spans + signature->result_count);
   frit_runner_initialize(&context->runner, instance->device, instance->code);
   context->runner.services.call_host = frit_context_call_host;
   *out_context = context;

@@ -5,6 +5,12 @@
 #include "runtime/instance.h"
 #include "runtime/staging.h"
 
+// The addresses of a tensor's elements. A GPU's are not related to the host's.
+typedef struct frit_span {
+  uintptr_t start, end;
+  bool is_on_device;
+} frit_span_t;
+
 struct frit_context {
   frit_runner_t runner;  // first, so that the services find the context
   const frit_loaded_function_t *loaded;
@@ -17,8 +23,8 @@ struct frit_context {
   frit_memory_t host_data;      // of those, if the device is a GPU
   frit_staging_t staged_inputs, staged_results;
   frit_memory_t copies;  // of the inputs whose memory results are given
-  int *result_table;     // by address, each result's number plus 1
-  size_t result_table_size;
+  frit_span_t *result_spans;
+  int *sorted_results, sorted_count;  // the numbers of those that are not empty, by address
   struct frit_global *globals;
   frit_context_t *owner;  // of the globals that it uses
 };

@@ -1,4 +1,7 @@
 // A result may be given the memory of an input that the program still reads, on any device.
+// Any other overlap is refused.
+#include <stdlib.h>
+
 #include "compiler/support.h"
 
 enum { COUNT = 1000 };
@@ -14,6 +17,33 @@ static const char program[] =
 static void copy_pair(session_t *session, const frit_tensor_t *to, const frit_tensor_t *from) {
   for (int i = 0; i < 2; i++)
     assert_ok(frit_device_copy(session->device, &to[i], &from[i], &session->error), session);
+}
+
+// Tries two inputs and two results at every one of some places in a buffer of four tensors' size.
+static void assert_refuses_overlaps(session_t *session, frit_tensor_t buffer) {
+  static const int starts[] = {0, 4, COUNT, 2 * COUNT - 4, 2 * COUNT, 3 * COUNT};
+  for (int choice = 0; choice < 6 * 6 * 6 * 6; choice++) {
+    frit_tensor_t tensors[4];
+    int at[4];
+    for (int i = 0, rest = choice; i < 4; i++, rest /= 6) {
+      at[i] = starts[rest % 6];
+      tensors[i] = buffer;
+      tensors[i].dims[0] = COUNT;
+      tensors[i].data = (float *)buffer.data + at[i];
+      tensors[i].bytes -= at[i] * sizeof(float);  // spare room may overlap
+    }
+    bool is_partial = false;
+    for (int result = 2; result < 4; result++)
+      for (int i = 0; i < result; i++)
+        is_partial |= at[i] != at[result] && abs(at[i] - at[result]) < COUNT;
+    frit_code_t code =
+        frit_context_call(session->context, tensors, 2, tensors + 2, 2, &session->error);
+    assert_int_equal(code, is_partial || at[2] == at[3] ? FRIT_INVALID : FRIT_OK);
+    if (code)
+      assert_says(session->error.message, at[2] == at[3]
+                                              ? "result 1 of @main has the same buffer as result 0"
+                                              : "of @main partly overlaps result");
+  }
 }
 
 static void assert_works_in_place(frit_device_kind_t kind, frit_target_t target) {
@@ -40,9 +70,14 @@ static void assert_works_in_place(frit_device_kind_t kind, frit_target_t target)
   copy_pair(&session, host, both);
   for (int i = 0; i < COUNT; i++) assert_true(a[i] == b[i] && b[i] == (float)-i);
 
-  assert_int_equal(frit_context_call(session.context, both, 2, twice, 2, error), FRIT_INVALID);
-  assert_says(error->message, "result 1 of @main has the same buffer as result 0");
   for (int i = 0; i < 2; i++) frit_device_free(session.device, &both[i]);
+
+  static float room[4 * COUNT];
+  frit_tensor_t buffer = F32(room, 1, (int64_t)4 * COUNT);
+  assert_refuses_overlaps(&session, buffer);
+  assert_ok(frit_device_allocate(session.device, &buffer, error), &session);
+  assert_refuses_overlaps(&session, buffer);
+  frit_device_free(session.device, &buffer);
   session_close(&session);
 }
 
