@@ -264,7 +264,7 @@ frit_code_t frit_compilation_run(frit_compilation_t *compilation, frit_error_t *
   compilation->phase_start = frit_machine_nanoseconds();
   pthread_t thread;  // since the caller's stack may be small
   void *failed = compilation;
-  int refusal = frit_emit_start_thread(&thread, run_thread, compilation);
+  int refusal = frit_emit_start_thread(&thread, FRIT_EMIT_DEEP_STACK, run_thread, compilation);
   if (refusal) {
     frit_report(&job->error, FRIT_NO_MEMORY, "cannot start the compiler: %s", strerror(refusal));
   } else {

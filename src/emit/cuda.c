@@ -201,7 +201,8 @@ void frit_emit_cuda(const frit_loop_t *loop, frit_image_t *image, frit_text_t *l
   check_architecture(&c, program->processor.name);
   choose_options(&c, program->processor.name);
   make_groups(&c, program);
-  frit_emit_share_out(frit_machine_cores(), c.groups.count, compile_group, &c);
+  frit_emit_share_out(frit_machine_cores(), FRIT_EMIT_DEEP_STACK, c.groups.count, compile_group,
+                      &c);
   frit_code_t code = frit_job_try(c.job, collect, &c);
   for (int i = 0; i < c.groups.count; i++)
     if (c.groups.items[i].program) c.DestroyProgram(&c.groups.items[i].program);

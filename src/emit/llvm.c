@@ -231,7 +231,7 @@ frit_image_t frit_emit_native(const frit_loop_t *loop, frit_text_t *listing) {
     c.symbols[i] = frit_format(job, "f%d.%s", i, program->functions.items[i]->name);
   int cores = FRIT_MAX(1, FRIT_MIN(processor->cores, FRIT_EMIT_MAX_THREADS));
   make_batches(&c, cores);
-  frit_emit_share_out(cores, c.batch_count, compile_batch, &c);
+  frit_emit_share_out(cores, FRIT_EMIT_USUAL_STACK, c.batch_count, compile_batch, &c);
 
   frit_code_t code = frit_job_try(job, link_batches, &c);
   for (int i = 0; i < c.batch_count; i++) {

@@ -4,12 +4,11 @@
 
 #include "base/job.h"
 
-enum { STACK_BYTES = 256 << 20 };
-
-int frit_emit_start_thread(pthread_t *out_thread, void *(*work)(void *), void *context) {
+int frit_emit_start_thread(pthread_t *out_thread, size_t stack_bytes, void *(*work)(void *),
+                           void *context) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
   int refusal = pthread_create(out_thread, &attributes, work, context);
   pthread_attr_destroy(&attributes);
   return refusal;
@@ -30,12 +29,14 @@ static void *do_tasks(void *context) {
 }
 
 // The caller also does the share of any thread that fails to start.
-void frit_emit_share_out(int threads, int count, void (*task)(void *context, int number),
-                         void *context) {
+void frit_emit_share_out(int threads, size_t stack_bytes, int count,
+                         void (*task)(void *context, int number), void *context) {
   tasks_t tasks = {task, context, count};
   pthread_t others[FRIT_EMIT_MAX_THREADS];
   int wanted = FRIT_MIN(FRIT_MIN(threads, count), FRIT_EMIT_MAX_THREADS) - 1, started = 0;
-  while (started < wanted && !frit_emit_start_thread(&others[started], do_tasks, &tasks)) started++;
+  while (started < wanted &&
+         !frit_emit_start_thread(&others[started], stack_bytes, do_tasks, &tasks))
+    started++;
   do_tasks(&tasks);
   while (started) pthread_join(others[--started], NULL);
 }
