@@ -183,14 +183,20 @@ void frit_import_reduce_precision(frit_step_t *step) {
               "exponent_bits must be at least 1 and mantissa_bits at least 0");
   frit_dtype_t dtype = step->operands[0].node->dtype;
   frit_node_t *x = CONVERT(step->operands[0].node, frit_build_sum_dtype(dtype)), *result = x;
-  int own_mantissa = x->dtype == FRIT_F64 ? 52 : 23;
-  int own_exponent = x->dtype == FRIT_F64 ? 11 : dtype == FRIT_F16 ? 5 : 8;
-  if (mantissa_bits < own_mantissa) {
+  const frit_float_format_t *own = frit_float_format(dtype);
+  int own_exponent = frit_dtype_bits(dtype) - own->mantissa_bits - (own->sign != 0);
+  if (mantissa_bits < own->mantissa_bits) {
     frit_node_t *bits = BITCAST(x, frit_dtype_integer(frit_dtype_size(x->dtype), false));
-    int64_t dropped = own_mantissa - mantissa_bits, unit = INT64_C(1) << dropped;
+    int64_t dropped = frit_float_format(x->dtype)->mantissa_bits - mantissa_bits;
+    int64_t unit = INT64_C(1) << dropped;
     frit_node_t *is_odd = AND(BINARY(SHR_LOGICAL, bits, INTEGER(bits, dropped)), INTEGER(bits, 1));
     bits = ADD(bits, ADD(is_odd, INTEGER(bits, unit / 2 - 1)));
     result = BITCAST(AND(bits, INTEGER(bits, -unit)), x->dtype);
+    if (own_exponent < 8) {  // its subnormals are normal in f32, where they would keep more bits
+      frit_node_t *spacing = REAL(x, ldexp(1, 1 - own->bias - (int)mantissa_bits));
+      result = SELECT(LT(ABS(x), REAL(x, ldexp(1, 1 - own->bias))),
+                      MUL(UNARY(ROUND_EVEN, DIV(x, spacing)), spacing), result);
+    }
   }
   if (exponent_bits < own_exponent) {
     int bias = (1 << (exponent_bits - 1)) - 1;

@@ -171,3 +171,14 @@ func.func @random_means() {
   check.expect_almost_eq_const %r#2, dense<[0.3333, 0.25]> : tensor<2xf32> {tolerance = 0.02 : f64}
   return
 }
+
+// A small float's own format changes nothing, and its subnormals are rounded in its own bits.
+func.func @reduce_precision_of_small_floats() {
+  %x = util.unfoldable_constant dense<[448.0, 0.001953125]> : tensor<2xf8E4M3FN>
+  %same = stablehlo.reduce_precision %x, format = e4m3 : tensor<2xf8E4M3FN>
+  check.expect_eq %same, %x : tensor<2xf8E4M3FN>
+  %y = util.unfoldable_constant dense<[0x0007, 0x0237, 0x0280, 0x3E80]> : tensor<4xf16>
+  %short = stablehlo.reduce_precision %y, format = e5m2 : tensor<4xf16>
+  check.expect_eq_const %short, dense<[0x0000, 0x0200, 0x0200, 0x3E00]> : tensor<4xf16>
+  return
+}
