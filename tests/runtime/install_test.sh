@@ -42,6 +42,15 @@ for kind in VULKAN CUDA; do
   grep -E 'linked with -static|has no driver' <(./gpu 2>&1)
 done
 
+# The stacks of the eight threads that this takes must leave room for LLVM, whatever the limit.
+for size in {100..163}; do
+  echo "func.func @f$size(%x: tensor<${size}xf32>) -> tensor<${size}xf32> {
+    %y = stablehlo.sine %x : tensor<${size}xf32>  return %y : tensor<${size}xf32> }"
+done >many.mlir
+for megabytes in {1100..1340..24}; do
+  MALLOC_ARENA_MAX=64 prlimit --as=$((megabytes << 20)) frit/bin/frit compile many.mlir --cpu=x86-64-v3 -o many.frit
+done
+
 for example in resnet50 smollm; do
   cmake -S "$root/examples/$example" -B $example -G Ninja -DCMAKE_PREFIX_PATH="$PWD/frit" \
     -DCMAKE_C_FLAGS='-O2 -Wall -Wextra -Wno-missing-field-initializers -Werror' >/dev/null
