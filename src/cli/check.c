@@ -4,6 +4,7 @@
 #include "cli/devices.h"
 #include "cli/files.h"
 #include "cli/progress.h"
+#include "cli/text.h"
 #include "cli/verbs.h"
 
 typedef struct checking {
@@ -23,7 +24,7 @@ static void show_checking(const checking_t *checking) {
 static void print_failure(void *context, const char *diagnostic) {
   const checking_t *checking = context;
   cli_progress_hide(checking->command);
-  fprintf(stderr, "%s\n", diagnostic);
+  cli_print_diagnostic(diagnostic);
   show_checking(checking);
 }
 

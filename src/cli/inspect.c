@@ -92,7 +92,7 @@ void cli_inspect(cli_command_t *command, const cli_options_t *options) {
     cli_require_compiled(command, frit_compile_listing(&program.source, &program.compile,
                                                        options->stage, &text, &command->error));
     cli_progress_hide(command);
-    fputs(text, stdout);
+    cli_print_lines(stdout, text);
     free(text);
     return;
   }

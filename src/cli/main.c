@@ -10,6 +10,7 @@
 #include "cli/devices.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
+#include "cli/text.h"
 #include "cli/verbs.h"
 
 static void compile_to_c(cli_command_t *command, const cli_program_t *program, const char *path) {
@@ -88,7 +89,7 @@ int main(int count, char **words) {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
   cli_command_t command = {0};
   int status = cli_try(&command, obey, &(line_t){count, words});
-  if (*command.diagnostic) fprintf(stderr, "%s\n", command.diagnostic);
+  if (*command.diagnostic) cli_print_diagnostic(command.diagnostic);
   if (status == CLI_WRONG_USAGE) fputs("'frit --help' lists the commands and flags.\n", stderr);
   return status;
 }

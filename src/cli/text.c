@@ -1,6 +1,6 @@
 #include "cli/text.h"
 
-#include <stdio.h>
+#include <ctype.h>
 #include <string.h>
 
 // The bytes of the character at the start, or 0 if they are not UTF-8 as RFC 3629 has it.
@@ -21,7 +21,7 @@ const char *cli_escape(cli_command_t *command, const char *name, cli_reader_t re
   char *text = CLI_NEW(command, char, strlen("&amp;") * strlen(name) + 1), *end = text;
   for (const unsigned char *at = (const unsigned char *)name; *at;) {
     int length = character_length(at);
-    if (!length || (reader != CLI_FOR_CJSON && (*at < ' ' || *at == 0x7f))) {
+    if (!length || (reader != CLI_FOR_CJSON && iscntrl(*at))) {
       end += sprintf(end, is_quoted ? "\\\\x%02x" : "\\x%02x", *at++);
       continue;
     }
@@ -30,6 +30,21 @@ const char *cli_escape(cli_command_t *command, const char *name, cli_reader_t re
     at += length;
   }
   return text;
+}
+
+void cli_print_lines(FILE *file, const char *text) {
+  for (const unsigned char *at = (const unsigned char *)text; *at;) {
+    const unsigned char *start = at;
+    while (character_length(at) && (!iscntrl(*at) || *at == '\n' || *at == '\t'))
+      at += character_length(at);
+    fwrite(start, 1, (size_t)(at - start), file);
+    if (*at) fprintf(file, "\\x%02x", *at++);
+  }
+}
+
+void cli_print_diagnostic(const char *diagnostic) {
+  cli_print_lines(stderr, diagnostic);
+  fputc('\n', stderr);
 }
 
 static void release_json(void *root) { cJSON_Delete(root); }

@@ -171,6 +171,11 @@ done
   refuses 1 '^m.frit: error: cannot write' compile scale.mlir --target=vm -o m.frit
   exit $failures
 ) || failures=$?
+cat >names.mlir <<'END'
+func.func @"a\1B[2J\FF\C3\A9"(%x: tensor<2xf32>) -> tensor<2xf32> { return %x : tensor<2xf32> }
+END
+refuses 1 '@a\\x1b\[2J\\xffé takes 1 input' run names.mlir
+prints 'a\\x1b\[2J\\xffé' inspect names.mlir --stage=loop
 head -c 100 m.frit >short.frit
 refuses 1 '^short.frit: error: the module is truncated' run short.frit
 refuses 1 'stripped' inspect vm.frit --stage=graph
