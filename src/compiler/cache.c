@@ -2,7 +2,6 @@
 // folder is used only if it belongs to this user and nobody else can write to it.
 #include "compiler/cache.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
@@ -12,11 +11,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/file.h"
 #include "runtime/format.h"
 #include "runtime/machine.h"
 
-enum { KEY_DIGITS = 32 };
 static const char suffix[] = ".frit";
 
 static bool holds_this_code(const struct dl_phdr_info *object) {
@@ -52,17 +49,6 @@ uint64_t frit_compiler_fingerprint(void) {
   return XXH3_64bits_withSeed(build.bytes, build.length, frit_machine_features());
 }
 
-static bool prepare_folder(frit_job_t *job, const char *folder) {
-  char *path = frit_format(job, "%s/", folder);
-  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
-    mkdir(path, S_IRWXU);
-    *slash = '/';
-  }
-  struct stat status;
-  return stat(folder, &status) == 0 && S_ISDIR(status.st_mode) && frit_file_is_private(&status);
-}
-
 // Each field ends with a NUL, so that two lists of fields never give the same bytes.
 static void add_field(frit_job_t *job, frit_text_t *key, const char *field) {
   frit_text_append(job, key, field, strlen(field) + 1);
@@ -74,7 +60,7 @@ const char *frit_cache_entry(frit_job_t *job, const frit_source_t *source,
   if (!options->cache || (options->embeds_parameters && options->parameter_count)) return NULL;
   frit_blob_t build = {0};
   dl_iterate_phdr(find_build_id, &build);
-  if (!build.bytes || !prepare_folder(job, options->cache)) return NULL;
+  if (!build.bytes || !frit_file_prepare_folder(options->cache)) return NULL;
 
   frit_text_t key = {0};
   XXH128_hash_t hash = XXH3_128bits(source->bytes, source->length);
@@ -116,53 +102,9 @@ frit_module_t *frit_cache_load(const char *entry) {
   return module;
 }
 
-// An entry, what the Vulkan driver keeps, or a temporary file of either that was left by a process
-// that was killed. Nothing else is removed.
-static int is_ours(const struct dirent *file) {
-  size_t digits = strspn(file->d_name, "0123456789abcdef");
-  const char *wanted = digits == KEY_DIGITS ? suffix : digits == KEY_DIGITS / 2 ? ".vulkan" : NULL;
-  return wanted && strncmp(file->d_name + digits, wanted, strlen(wanted)) == 0;
-}
-
-typedef struct use {
-  const char *name;
-  int64_t nanoseconds, bytes;
-} use_t;
-
-static int newest_first(const void *a, const void *b) {
-  int64_t first = ((const use_t *)a)->nanoseconds, second = ((const use_t *)b)->nanoseconds;
-  return (first < second) - (first > second);
-}
-
-static void trim(const char *path, frit_cache_limits_t limits) {
-  struct dirent **files = NULL;
-  int count = scandir(path, &files, is_ours, NULL);
-  int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  use_t *uses = count > 0 ? calloc((size_t)count, sizeof *uses) : NULL;
-  if (uses && folder >= 0) {
-    for (int i = 0; i < count; i++) {
-      struct stat status = {0};
-      fstatat(folder, files[i]->d_name, &status, 0);
-      int64_t used = status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
-      uses[i] = (use_t){files[i]->d_name, used, status.st_size};
-    }
-    qsort(uses, (size_t)count, sizeof *uses, newest_first);
-    for (int i = 0; i < count; i++) {
-      limits.bytes -= uses[i].bytes;
-      if (limits.bytes < 0 || i >= limits.entries) unlinkat(folder, uses[i].name, 0);
-    }
-  }
-  if (folder >= 0) close(folder);
-  for (int i = 0; i < count; i++) free(files[i]);
-  free(files);
-  free(uses);
-}
-
 void frit_cache_store(const char *folder, const char *entry, const frit_module_t *module,
                       frit_cache_limits_t limits) {
   size_t length;
   const char *bytes = frit_module_bytes(module, &length);
-  if (length > (size_t)limits.bytes / 2) return;
-  frit_file_replace(entry, bytes, length);
-  trim(folder, limits);
+  frit_file_store(folder, entry, bytes, length, limits);
 }

@@ -2,13 +2,8 @@
 #ifndef FRIT_COMPILER_CACHE_H
 #define FRIT_COMPILER_CACHE_H
 
+#include "base/file.h"
 #include "compiler/processors.h"
-
-typedef struct frit_cache_limits {
-  int64_t bytes;
-  int entries;
-} frit_cache_limits_t;
-#define FRIT_CACHE_LIMITS ((frit_cache_limits_t){INT64_C(1) << 30, 1000})
 
 // The file that holds, or would hold, this compilation's module. NULL if there is no usable cache.
 const char *frit_cache_entry(frit_job_t *job, const frit_source_t *source,

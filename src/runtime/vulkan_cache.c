@@ -13,7 +13,7 @@
 
 frit_vulkan_cache_t frit_vulkan_open_cache(frit_gpu_t *gpu, const frit_section_t *section) {
   frit_vulkan_cache_t cache = {0};
-  if (!gpu->cache) return cache;
+  if (!gpu->cache || !frit_file_prepare_folder(gpu->cache)) return cache;
   uint64_t key = XXH64(gpu->properties.pipelineCacheUUID, VK_UUID_SIZE, gpu->properties.deviceID);
   for (int i = 0; i < section->kernel_count; i++)
     key = XXH64(section->kernels[i].code.bytes, section->kernels[i].code.length, key);
@@ -26,6 +26,7 @@ frit_vulkan_cache_t frit_vulkan_open_cache(frit_gpu_t *gpu, const frit_section_t
   uint64_t *data = length > sizeof *data ? malloc(length) : NULL;
   cache.is_stored =
       data && fread(data, length, 1, file) && *data == XXH64(data + 1, length - sizeof *data, 0);
+  if (cache.is_stored) futimens(fileno(file), NULL);  // so that it counts as used
   VkPipelineCacheCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
                                     .initialDataSize = cache.is_stored ? length - sizeof *data : 0,
                                     .pInitialData = cache.is_stored ? data + 1 : NULL};
@@ -42,8 +43,7 @@ static void store(frit_gpu_t *gpu, frit_vulkan_cache_t cache) {
   uint64_t *data = malloc(sizeof *data + length);
   if (data && !gpu->GetPipelineCacheData(gpu->device, cache.handle, &length, data + 1)) {
     *data = XXH64(data + 1, length, 0);
-    mkdir(gpu->cache, S_IRWXU);
-    frit_file_replace(cache.path, data, sizeof *data + length);
+    frit_file_store(gpu->cache, cache.path, data, sizeof *data + length, FRIT_CACHE_LIMITS);
   }
   free(data);
 }

@@ -1,4 +1,5 @@
 // The Vulkan driver: transfers, replays, the cache, and every way that it can fail.
+#include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "emit/apply.h"
 #include "vulkan/harness.h"
 
@@ -197,8 +199,29 @@ static void the_cache_is_used_unless_damaged(void **state) {
     if (step == 5) assert_int_equal(unlink(files.gl_pathv[0]) || rmdir(folder), 0);
     globfree(&files);
   }
-  open_as((test_mock_t){0}, pattern);  // in a folder that is gone
+  open_as((test_mock_t){0}, "/dev/null/cache");  // which cannot be made
   DRIVER.unload(gpu, load_addition());
+}
+
+static void the_cache_is_bounded_and_private(void **state) {
+  (void)state;
+  char folder[] = "/tmp/frit-vulkan-XXXXXX", path[64];
+  assert_non_null(mkdtemp(folder));
+  for (int i = 0; i < FRIT_CACHE_LIMITS.entries; i++) {
+    snprintf(path, sizeof path, "%s/%016x.vulkan", folder, i);
+    close(creat(path, 0600));
+  }
+  open_as((test_mock_t){0}, folder);
+  DRIVER.unload(gpu, load_addition());
+  snprintf(path, sizeof path, "%s/*", folder);
+  glob_t files;
+  assert_int_equal(glob(path, 0, NULL, &files), 0);
+  assert_int_equal(files.gl_pathc, FRIT_CACHE_LIMITS.entries);
+  for (size_t i = 0; i < files.gl_pathc; i++) unlink(files.gl_pathv[i]);
+  globfree(&files);
+  assert_int_equal(chmod(folder, 0777), 0);
+  DRIVER.unload(gpu, load_addition());
+  assert_int_equal(rmdir(folder), 0);  // so it was passed over
 }
 
 // A write at the limit would end the process with SIGXFSZ.
@@ -347,6 +370,7 @@ int main(void) {
                                      TEST(a_long_batch_is_timed),
                                      TEST(long_loops_are_right_or_reported),
                                      TEST(the_cache_is_used_unless_damaged),
+                                     TEST(the_cache_is_bounded_and_private),
                                      TEST(the_cache_respects_the_limit_on_files),
                                      TEST(a_missing_device_is_explained),
                                      TEST(a_missing_feature_is_named),
