@@ -93,13 +93,36 @@ void frit_import_ext_scatter(frit_step_t *step) {
   step->results = frit_values_rebuild(step->job, 1, &whole, nodes);
 }
 
+// A comparator may hold for equal elements, as torch-mlir's do, but Graph would then reverse them.
+static frit_region_t *make_strict(frit_step_t *step, frit_nodes_t like, frit_region_t *comparator) {
+  frit_graph_t *graph = step->graph;
+  frit_node_t **sides = FRIT_NEW(step->job, frit_node_t *, 2 * like.count), *holds;
+  for (int i = 0; i < 2 * like.count; i++) sides[i] = SPLAT(like.items[i / 2]->dtype, RANK_0, 0);
+  FRIT_SUPPORT(step, comparator->form, "its body may apply only elementwise ops to its arguments");
+  frit_region_apply(graph, comparator, sides, &holds);
+  uint64_t holds_for_equals;
+  if (!frit_step_evaluate(step, holds, &holds_for_equals) || !holds_for_equals) return comparator;
+  frit_region_t *strict = frit_build_open_comparator(step, like);
+  for (int i = 0; i < 2 * like.count; i++) sides[i] = strict->parameters.items[i ^ 1];
+  frit_region_apply(graph, comparator, sides, &holds);
+  // A plain comparison stays one, which is sorted by its keys.
+  bool is_plain = holds->kind == FRIT_NODE_MAP && holds->op == FRIT_OP_LE;
+  holds = is_plain ? LT(holds->operands[1], holds->operands[0]) : NOT(holds);
+  frit_region_finish(graph, strict, 1, &holds);
+  return strict;
+}
+
 // Without `ins`, it sorts its `outs`.
 void frit_import_ext_sort(frit_step_t *step) {
-  FRIT_EXPECT(step,
-              step->count == step->op->result_count || step->count == 2 * step->op->result_count,
+  int count = step->op->result_count;
+  FRIT_EXPECT(step, step->count == count || step->count == 2 * count,
               "expected outs for the results, and as many ins or none");
-  step->count = step->op->result_count;
-  frit_import_sort(step);
+  frit_shape_t shape = step->operands[0].node->shape;
+  int axis = frit_step_axis(step, "dimension", shape.rank);
+  frit_nodes_t nodes = frit_values_nodes(step->job, count, step->operands);
+  frit_region_t *comparator = frit_build_comparator(step, 0, count, step->operands);
+  frit_build_sort(step, nodes, axis, shape.dims[axis], make_strict(step, nodes, comparator));
+  step->results = frit_values_rebuild(step->job, count, step->operands, nodes.items);
 }
 
 // If the variant is 1, the outputs' own elements compete too, and win ties.
@@ -132,6 +155,7 @@ void frit_import_ext_top_k(frit_step_t *step) {
   frit_node_t *is_before =
       run_pair(step, (frit_value_t){sides[0]}, (frit_value_t){sides[1]}, FRIT_I1).node;
   frit_region_finish(graph, comparator, 1, &is_before);
+  comparator = make_strict(step, (frit_nodes_t){nodes, count}, comparator);
   frit_build_sort(step, (frit_nodes_t){nodes, count}, axis, k, comparator);
   for (int i = 0; i < count; i++) step->results[i].node = nodes[i];
 }

@@ -75,6 +75,9 @@ void frit_import_named(frit_step_t *step) {
     if (frit_arithmetic_is_integer(dtype))
       operands[i] = frit_arith_cast(graph, operands[i],
                                     frit_dtype_integer(frit_dtype_size(dtype), false), true);
+  // As a signed integer, true is -1.
+  if (dtype == FRIT_I1 && (step->variant == FRIT_OP_MAX || step->variant == FRIT_OP_MIN))
+    step->variant = step->variant == FRIT_OP_MAX ? FRIT_OP_AND : FRIT_OP_OR;
   frit_space_t *space = frit_space_create(step, 0);
   const char *layout = step->rule->layouts;
   int loops[128] = {0};  // by letter, counted from 1
@@ -92,26 +95,35 @@ static frit_value_t *copy(frit_step_t *step, frit_value_t *elements) {
 }
 
 static frit_value_t *apply(frit_step_t *step, frit_value_t *elements) {
-  if (step->variant != FRIT_OP_SELECT) {
-    *elements = frit_arith_apply(step->graph, step->variant, elements);
-    return elements;
+  frit_graph_t *graph = step->graph;
+  frit_node_t *x = elements->node;
+  if (step->rule->unary) {
+    elements->node = CONVERT(step->rule->unary(graph, frit_build_widen(graph, x)), x->dtype);
+  } else if (step->variant == FRIT_OP_SELECT) {
+    FRIT_EXPECT(step, x->dtype == FRIT_I1, "the condition must have elements of i1");
+    frit_step_same_elements(step, elements[1], elements[2]);
+    *elements = frit_value_select(graph, x, elements[1], elements[2]);
+  } else {  // unlike arith.addi, a sum of i1 does not wrap
+    bool is_or = x->dtype == FRIT_I1 && step->variant == FRIT_OP_ADD;
+    *elements = frit_arith_apply(graph, is_or ? FRIT_OP_OR : step->variant, elements);
   }
-  FRIT_EXPECT(step, elements->node->dtype == FRIT_I1, "the condition must have elements of i1");
-  frit_step_same_elements(step, elements[1], elements[2]);
-  *elements = frit_value_select(step->graph, elements->node, elements[1], elements[2]);
   return elements;
 }
 
-// With a `kind`, it is the op of that name.
+// With a `kind`, it is the op of that name in Linalg, or else in math.
 void frit_import_elementwise(frit_step_t *step) {
   if (!strcmp(step->name, "linalg.elementwise")) {
     const char *kind = frit_step_text(step, "kind", NULL);
     const frit_rule_t *rule = frit_step_rule(step, frit_format(step->job, "linalg.%s", kind));
-    FRIT_SUPPORT(step,
-                 rule && rule->import == frit_import_elementwise &&
-                     rule->operand_count == step->count &&
-                     frit_rule_takes(rule, frit_value_dtype(*step->operands)),
+    bool fits =
+        rule && rule->import == frit_import_elementwise && rule->operand_count == step->count;
+    if (frit_mlir_is_among(kind, "acos acosh asin asinh atan atanh log10 log1p log2")) {
+      rule = frit_step_rule(step, frit_format(step->job, "math.%s", kind));
+      fits = step->count == 2;
+    }
+    FRIT_SUPPORT(step, fits && frit_rule_takes(rule, frit_value_dtype(*step->operands)),
                  "the kind %s is not supported for these operands", kind);
+    step->rule = rule;
     step->variant = rule->variant;
   }
   if (step->variant == FRIT_OP_CONVERT) cast_inputs(step);

@@ -458,3 +458,43 @@ func.func @gesdd_tiny() {
   check.expect_eq_const %out#4, dense<0> : tensor<i32>
   return
 }
+
+func.func @named_ops_on_bits() {
+  %a = util.unfoldable_constant dense<[[[false, false, true, true]]]> : tensor<1x1x4xi1>
+  %b = util.unfoldable_constant dense<[[[false, true, false, true]]]> : tensor<1x1x4xi1>
+  %0 = linalg.add ins(%a, %b : tensor<1x1x4xi1>, tensor<1x1x4xi1>) outs(%a : tensor<1x1x4xi1>) -> tensor<1x1x4xi1>
+  check.expect_eq_const(%0, dense<[[[false, true, true, true]]]> : tensor<1x1x4xi1>) : tensor<1x1x4xi1>
+  %window = tensor.empty() : tensor<1xi1>
+  %1 = linalg.pooling_nwc_max ins(%a, %window : tensor<1x1x4xi1>, tensor<1xi1>) outs(%b : tensor<1x1x4xi1>) -> tensor<1x1x4xi1>
+  check.expect_eq_const(%1, dense<[[[false, false, false, true]]]> : tensor<1x1x4xi1>) : tensor<1x1x4xi1>
+  return
+}
+
+func.func @kinds_that_have_no_named_op() {
+  %a = util.unfoldable_constant dense<[1.0, 0.5]> : tensor<2xf32>
+  %0 = linalg.elementwise <acos> ins(%a : tensor<2xf32>) outs(%a : tensor<2xf32>) -> tensor<2xf32>
+  check.expect_almost_eq_const(%0, dense<[0.0, 1.0471976]> : tensor<2xf32>) : tensor<2xf32>
+  %1 = linalg.elementwise <log2> ins(%a : tensor<2xf32>) outs(%a : tensor<2xf32>) -> tensor<2xf32>
+  check.expect_eq_const(%1, dense<[0.0, -1.0]> : tensor<2xf32>) : tensor<2xf32>
+  return
+}
+
+func.func @comparators_that_hold_for_equals_keep_the_order() {
+  %a = util.unfoldable_constant dense<[1.0, 2.0, 1.0, 2.0, 1.0]> : tensor<5xf32>
+  %positions = arith.constant dense<[0, 1, 2, 3, 4]> : tensor<5xi32>
+  %0:2 = iree_linalg_ext.sort dimension(0) ins(%a, %positions : tensor<5xf32>, tensor<5xi32>) outs(%a, %positions : tensor<5xf32>, tensor<5xi32>) {
+  ^bb0(%x: f32, %y: f32, %i: i32, %j: i32):
+    %holds = arith.cmpf oge, %x, %y : f32
+    iree_linalg_ext.yield %holds : i1
+  } -> tensor<5xf32>, tensor<5xi32>
+  check.expect_eq_const(%0#1, dense<[1, 3, 0, 2, 4]> : tensor<5xi32>) : tensor<5xi32>
+  %values = tensor.empty() : tensor<2xf32>
+  %indices = tensor.empty() : tensor<2xi32>
+  %1:2 = iree_linalg_ext.topk_v2 dimension(0) is_sorted ins(%a : tensor<5xf32>) outs(%values, %indices : tensor<2xf32>, tensor<2xi32>) {
+  ^bb0(%x: f32, %y: f32):
+    %holds = arith.cmpf ule, %x, %y : f32
+    iree_linalg_ext.yield %holds : i1
+  } -> tensor<2xf32>, tensor<2xi32>
+  check.expect_eq_const(%1#1, dense<[0, 2]> : tensor<2xi32>) : tensor<2xi32>
+  return
+}
