@@ -38,8 +38,8 @@ const frit_mlir_attribute_t *frit_affine_map(frit_step_t *step, const frit_mlir_
 frit_index_t frit_affine_evaluate(frit_step_t *step, const frit_mlir_attribute_t *formula,
                                   const frit_index_t *variables);
 frit_import_op_t frit_import_arith, frit_import_arith_cast, frit_import_arith_compare,
-    frit_import_arith_mixed, frit_import_arith_extended, frit_import_complex_constant,
-    frit_import_affine;
+    frit_import_integer_power, frit_import_arith_scaling, frit_import_arith_extended,
+    frit_import_complex_constant, frit_import_affine;
 
 // structured_tensor.c
 

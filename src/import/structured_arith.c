@@ -27,14 +27,29 @@ frit_value_t frit_arith_cast(frit_graph_t *graph, frit_value_t value, frit_dtype
   frit_node_t *x = value.node;
   if (value.imaginary || x->dtype == dtype || frit_dtype_kind(dtype) == FRIT_KIND_COMPLEX)
     return frit_value_convert(graph, value, dtype);
-  if (is_unsigned && frit_dtype_is_float(x->dtype) && !frit_dtype_is_float(dtype))
-    x = CONVERT(x, frit_dtype_integer(frit_dtype_size(dtype), false));
+  // A float that does not fit in a small integer gives poison, but torch-mlir makes a ui8 by
+  // fptosi, and counts on the processor to cut it from an i32.
+  if (frit_dtype_is_float(x->dtype) && !frit_dtype_is_float(dtype)) {
+    size_t size = frit_dtype_size(dtype);
+    x = CONVERT(x, size < 4 ? FRIT_I32 : frit_dtype_integer(size, !is_unsigned));
+  }
   return (frit_value_t){narrow(graph, read_as(graph, x, is_unsigned), dtype)};
+}
+
+// An i48 is held in an i64 with its sign extended, which suits only the ops that read it as signed.
+static void wrap_i48(frit_step_t *step, bool reads_bits) {
+  frit_graph_t *graph = step->graph;
+  FRIT_SUPPORT(step, !reads_bits || !step->op->operands[0]->type->is_i48,
+               "is not supported for i48");
+  frit_node_t *x = step->results[0].node;
+  if (frit_step_type(step, 0)->is_i48 && x->dtype == FRIT_I64)
+    step->results[0].node = BINARY(SHR_ARITHMETIC, BINARY(SHL, x, INTEGER(x, 16)), INTEGER(x, 16));
 }
 
 void frit_import_arith_cast(frit_step_t *step) {
   step->results[0] =
       frit_arith_cast(step->graph, step->operands[0], frit_step_dtype(step, 0), step->variant);
+  wrap_i48(step, step->variant);
 }
 
 // A larger constant could overflow in a sum, or be an unsigned value that has been saturated.
@@ -53,6 +68,17 @@ static frit_node_t *divide_rounding(frit_graph_t *graph, bool is_up, frit_node_t
   frit_node_t *is_off =
       CONVERT(AND(NE(rest, zero), is_up ? NOT(is_negative) : is_negative), a->dtype);
   return is_up ? ADD(DIV(a, b), is_off) : SUB(DIV(a, b), is_off);
+}
+
+// That of a power of the base is its exponent. For narrower types it is enough to work in f64.
+static frit_node_t *logarithm(frit_graph_t *graph, int base, frit_node_t *x) {
+  frit_node_t *wide = CONVERT(x, FRIT_F64);
+  frit_node_t *y = DIV(UNARY(LOG, wide), REAL(wide, base == 2 ? M_LN2 : M_LN10));
+  if (x != wide) return y;
+  frit_node_t *whole = UNARY(ROUND_EVEN, y);
+  // A subnormal power of ten may be rounded far from its value.
+  frit_node_t *is_near = LE(ABS(SUB(y, whole)), MUL(ABS(y), REAL(y, 0x1p-51)));
+  return SELECT(AND(is_near, EQ(BINARY(POW, REAL(x, base), whole), x)), whole, y);
 }
 
 static frit_node_t *apply_real(frit_graph_t *graph, int op, frit_node_t *const *x) {
@@ -74,9 +100,8 @@ static frit_node_t *apply_real(frit_graph_t *graph, int op, frit_node_t *const *
     case FRIT_ARITH_EXP2:
       return BINARY(POW, REAL(a, 2), a);
     case FRIT_ARITH_LOG2:
-    case FRIT_ARITH_LOG10:  // in f64, so that the logarithm of a power rounds to its exponent
-      a = CONVERT(a, FRIT_F64);
-      return DIV(UNARY(LOG, a), REAL(a, op == FRIT_ARITH_LOG2 ? M_LN2 : M_LN10));
+    case FRIT_ARITH_LOG10:
+      return logarithm(graph, op == FRIT_ARITH_LOG2 ? 2 : 10, a);
     case FRIT_ARITH_TRUNC:
       return SELECT(LT(a, REAL(a, 0)), UNARY(CEIL, a), UNARY(FLOOR, a));
     case FRIT_ARITH_SQUARE:
@@ -122,17 +147,32 @@ frit_value_t frit_arith_apply(frit_graph_t *graph, int variant, const frit_value
 }
 
 void frit_import_arith(frit_step_t *step) {
-  step->results[0] = frit_arith_apply(step->graph, step->variant, step->operands);
+  int op = step->variant;
+  step->results[0] = frit_arith_apply(step->graph, op, step->operands);
+  wrap_i48(step, op & FRIT_ARITH_UNSIGNED || op == FRIT_OP_SHR_LOGICAL || op == FRIT_OP_POPCOUNT ||
+                     op == FRIT_OP_CLZ || op == FRIT_ARITH_CTZ);
 }
 
-// A float with an exponent or a scale of another type. Of a scale, only the power of two counts.
-void frit_import_arith_mixed(frit_step_t *step) {
+// The sign is found apart, as a large exponent is even once it is a float.
+void frit_import_integer_power(frit_step_t *step) {
+  frit_graph_t *graph = step->graph;
+  frit_node_t *a = frit_build_widen(graph, step->operands[0].node);
+  FRIT_EXPECT(step, frit_dtype_kind(frit_value_dtype(step->operands[1])) < FRIT_KIND_FLOAT,
+              "the exponent must be an integer");
+  frit_node_t *b = read_as(graph, frit_step_conform(step, step->operands[1].node, a->shape), false);
+  frit_node_t *size = BINARY(POW, ABS(a), CONVERT(b, a->dtype));
+  size = SELECT(narrow(graph, b, FRIT_I1), frit_real_copysign(graph, size, a), size);
+  step->results[0].node = CONVERT(size, step->operands[0].node->dtype);
+}
+
+// A float with a scale of another type, of which only the power of two counts.
+void frit_import_arith_scaling(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   frit_dtype_t dtype = frit_step_dtype(step, 0);
   frit_node_t *a = step->operands[0].node;
   frit_node_t *b = frit_step_conform(step, step->operands[1].node, a->shape);
   frit_dtype_t wide = dtype == FRIT_F64 || a->dtype == FRIT_F64 ? FRIT_F64 : FRIT_F32;
-  if (step->variant != FRIT_OP_POW && b->dtype != FRIT_F8E8M0FNU) {
+  if (b->dtype != FRIT_F8E8M0FNU) {
     b = BITCAST(CONVERT(b, FRIT_F32), FRIT_U32);
     b = BITCAST(CONVERT(BINARY(SHR_LOGICAL, b, INTEGER(b, 23)), FRIT_U8), FRIT_F8E8M0FNU);
   }
@@ -157,6 +197,7 @@ void frit_import_arith_extended(frit_step_t *step) {
     step->results[1].node = CONVERT(step->results[0].node, dtype);
   }
   step->results[0].node = CONVERT(low, dtype);
+  wrap_i48(step, true);
 }
 
 // The predicates of floats. Those from UEQ on hold for NaN, and are the negations of the others.

@@ -25,6 +25,23 @@ static void declare_results(frit_step_t *step, frit_value_t *values) {
   }
 }
 
+// The distance between bounds that are so far from 0 may fit only in a u64.
+static bool is_far(frit_index_t a) {
+  return (a->has_data || !a->has_symbol) && (a->low < INT64_MIN / 4 || a->high > INT64_MAX / 4);
+}
+
+static frit_index_t count_turns(frit_graph_t *graph, frit_index_t first, frit_index_t limit,
+                                frit_index_t stride) {
+  if (!is_far(first) && !is_far(limit) && !is_far(stride))
+    return INDEX_DIV_UP(INDEX_SUB(limit, first), stride);
+  frit_node_t *from = frit_graph_index(graph, FRIT_I64, RANK_0, first);
+  frit_node_t *to = BINARY(MAX, frit_graph_index(graph, FRIT_I64, RANK_0, limit), from);
+  frit_value_t pair[] = {{SUB(CONVERT(to, FRIT_U64), CONVERT(from, FRIT_U64))},
+                         {frit_graph_index(graph, FRIT_U64, RANK_0, stride)}};
+  return frit_index_data(
+      graph, frit_arith_apply(graph, FRIT_ARITH_CEIL_DIV | FRIT_ARITH_UNSIGNED, pair).node);
+}
+
 void frit_import_for(frit_step_t *step) {
   frit_graph_t *graph = step->graph;
   int count = step->op->result_count;
@@ -35,10 +52,9 @@ void frit_import_for(frit_step_t *step) {
     bounds[i] = frit_index_data(graph, frit_step_uniform(step, step->operands[i], false));
   FRIT_EXPECT(step, bounds[2]->high > 0, "the step must be positive");
   frit_index_t stride = INDEX_MAX(bounds[2], SIZE(1));
-  frit_index_t turns = INDEX_DIV_UP(INDEX_SUB(bounds[1], bounds[0]), stride);
   frit_value_t *values = step->results = step->operands + 3;
   declare_results(step, values);
-  frit_repeat_t loop = {turns};
+  frit_repeat_t loop = {count_turns(graph, bounds[0], bounds[1], stride)};
   frit_index_t turn = frit_repeat_begin(step, &loop, count, values);
   values[-1].node = frit_graph_index(graph, values[-1].node->dtype, RANK_0,
                                      INDEX_ADD(bounds[0], INDEX_MUL(turn, stride)));

@@ -318,3 +318,61 @@ func.func @constants_round_up_without_overflow() {
   check.expect_eq_const(%1, dense<2305843009213693952> : tensor<i64>) : tensor<i64>
   return
 }
+
+func.func @small_integers_are_cut_from_floats() {
+  %a = util.unfoldable_constant dense<[153.0, 255.9, -3.9, 127.0]> : tensor<4xf32>
+  %0 = arith.fptosi %a : tensor<4xf32> to tensor<4xi8>
+  check.expect_eq_const(%0, dense<[-103, -1, -3, 127]> : tensor<4xi8>) : tensor<4xi8>
+  %b = util.unfoldable_constant dense<[3.0e9, 0.9]> : tensor<2xf32>
+  %1 = arith.fptoui %b : tensor<2xf32> to tensor<2xi32>
+  check.expect_eq_const(%1, dense<[-1294967296, 0]> : tensor<2xi32>) : tensor<2xi32>
+  return
+}
+
+func.func @large_odd_powers_keep_the_sign() {
+  %a = util.unfoldable_constant dense<[-1.0, -1.0, -2.0, -0.5]> : tensor<4xf32>
+  %b = util.unfoldable_constant dense<[16777217, 16777218, 2147483647, -3]> : tensor<4xi32>
+  %0 = math.fpowi %a, %b : tensor<4xf32>, tensor<4xi32>
+  check.expect_eq_const(%0, dense<[-1.0, 1.0, 0xFF800000, -8.0]> : tensor<4xf32>) : tensor<4xf32>
+  return
+}
+
+func.func @logarithms_of_powers_are_whole() {
+  %a = util.unfoldable_constant dense<[536870912.0, 2147483648.0, 0.125]> : tensor<3xf64>
+  %0 = math.log2 %a : tensor<3xf64>
+  check.expect_eq_const(%0, dense<[29.0, 31.0, -3.0]> : tensor<3xf64>) : tensor<3xf64>
+  %b = util.unfoldable_constant dense<[1.0e3, 1.0e15, 0.0]> : tensor<3xf64>
+  %1 = math.log10 %b : tensor<3xf64>
+  check.expect_eq_const(%1, dense<[3.0, 15.0, 0xFFF0000000000000]> : tensor<3xf64>) : tensor<3xf64>
+  return
+}
+
+func.func @i48_wraps() {
+  %a = util.unfoldable_constant dense<[0x1000000000005, 0x7FFFFFFFFFFF]> : tensor<2xi64>
+  %0 = arith.trunci %a : tensor<2xi64> to tensor<2xi48>
+  %1 = arith.addi %0, %0 : tensor<2xi48>
+  %2 = arith.extsi %1 : tensor<2xi48> to tensor<2xi64>
+  check.expect_eq_const(%2, dense<[10, -2]> : tensor<2xi64>) : tensor<2xi64>
+  return
+}
+
+func.func private @count_turns(%first: i64, %limit: i64, %stride: i64) -> tensor<i64> {
+  %zero = arith.constant dense<0> : tensor<i64>
+  %one = arith.constant dense<1> : tensor<i64>
+  %count = scf.for %i = %first to %limit step %stride iter_args(%n = %zero) -> tensor<i64> : i64 {
+    %next = arith.addi %n, %one : tensor<i64>
+    scf.yield %next : tensor<i64>
+  }
+  return %count : tensor<i64>
+}
+
+func.func @loops_between_distant_bounds() {
+  %low = util.unfoldable_constant -5000000000000000000 : i64
+  %high = arith.constant 5000000000000000000 : i64
+  %stride = arith.constant 2000000000000000000 : i64
+  %0 = func.call @count_turns(%low, %high, %stride) : (i64, i64, i64) -> tensor<i64>
+  check.expect_eq_const(%0, dense<5> : tensor<i64>) : tensor<i64>
+  %1 = func.call @count_turns(%high, %low, %stride) : (i64, i64, i64) -> tensor<i64>
+  check.expect_eq_const(%1, dense<0> : tensor<i64>) : tensor<i64>
+  return
+}
