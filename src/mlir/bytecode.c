@@ -213,7 +213,7 @@ static frit_mlir_op_t *read_op(reader_t *r, frit_cursor_t *cursor, const scope_t
   const frit_vhlo_op_t *kind =
       &r->op_kinds.items[frit_cursor_index(job, frit_cursor_varint(cursor), r->op_kinds.count)];
   uint8_t parts = frit_cursor_byte(cursor);
-  frit_mlir_op_t *op = frit_mlir_next_op(job, &r->op_count);
+  frit_mlir_op_t *op = FRIT_NEW(job, frit_mlir_op_t, 1);
   op->name = kind->name;
   op->location.origin = frit_bytecode_site(&r->tables, frit_cursor_varint(cursor)).origin;
   op->is_unread = !kind->is_known && (parts & HAS_PROPERTIES);
@@ -253,6 +253,8 @@ static void read_arguments(reader_t *r, frit_cursor_t *cursor, scope_t *scope) {
 static frit_mlir_region_t read_block(reader_t *r, frit_cursor_t *cursor, scope_t *scope) {
   bool has_arguments;
   int op_count = frit_cursor_bound(cursor, frit_cursor_flagged(cursor, &has_arguments));
+  frit_mlir_check_ops(r->job, (int64_t)r->op_count + op_count);
+  r->op_count += op_count;
   if (has_arguments) read_arguments(r, cursor, scope);
   int argument_count = scope->defined.count;
   frit_mlir_ops_t ops = {0};

@@ -46,9 +46,8 @@ void frit_mlir_check_depth(frit_job_t *job, int depth) {
     frit_fail(job, FRIT_UNSUPPORTED, "nesting is deeper than the limit of %d", FRIT_MLIR_MAX_DEPTH);
 }
 
-frit_mlir_op_t *frit_mlir_next_op(frit_job_t *job, int *count) {
-  if (++*count > FRIT_MLIR_MAX_OPS)
+void frit_mlir_check_ops(frit_job_t *job, int64_t count) {
+  if (count > FRIT_MLIR_MAX_OPS)
     frit_fail(job, FRIT_UNSUPPORTED, "the program has more ops than the limit of %d",
               FRIT_MLIR_MAX_OPS);
-  return FRIT_NEW(job, frit_mlir_op_t, 1);
 }

@@ -252,7 +252,8 @@ static int parse_result_groups(frit_parser_t *p, result_groups_t *groups) {
 // op ::= results? (string generic | word custom) location?
 static frit_mlir_op_t *parse_op(frit_parser_t *p) {
   frit_job_t *job = p->job;
-  frit_mlir_op_t *op = frit_mlir_next_op(job, &p->op_count);
+  frit_mlir_check_ops(job, ++p->op_count);
+  frit_mlir_op_t *op = FRIT_NEW(job, frit_mlir_op_t, 1);
   frit_draft_t draft = {.op = op};
   result_groups_t groups = {0};
   p->op_name = NULL;
@@ -331,6 +332,16 @@ typedef struct file {
 } file_t;
 
 // file ::= (alias | op | `{-#` resources `#-}`)*
+// Reading as many ops as the limit takes seconds, so the lines that begin with a value count first.
+static void count_definitions(const frit_parser_t *p) {
+  int64_t count = 0;
+  for (const char *at = p->at; at < p->end && (at = memchr(at, '\n', (size_t)(p->end - at)));) {
+    while (++at < p->end && (*at == ' ' || *at == '\t')) continue;
+    count += at < p->end && *at == '%';
+  }
+  frit_mlir_check_ops(p->job, count);
+}
+
 static void parse_file(void *context) {
   file_t *file = context;
   frit_parser_t *p = &file->parser;
@@ -339,6 +350,7 @@ static void parse_file(void *context) {
   if (p->end - p->at >= 4 && ((!p->at[2] && p->at[3]) || (!p->at[3] && p->at[2])) &&
       (!p->at[0] || !p->at[1] || (uint8_t)(p->at[0] & p->at[1]) == 0xFE))
     frit_scan_fail(p, p->at, "the text is in UTF-16; save it as UTF-8");
+  count_definitions(p);
   frit_scan_accept(p, "\xEF\xBB\xBF");
   while (frit_scan_peek(p) || p->at < p->end) {
     if (*p->at == '#' || *p->at == '!') {

@@ -78,7 +78,6 @@ _Noreturn void frit_mlir_refuse_ops(frit_job_t *job, frit_mlir_ops_t ops, const 
 _Noreturn void frit_mlir_refuse_unranked(frit_job_t *job);
 _Noreturn void frit_mlir_refuse_blocks(frit_job_t *job);
 void frit_mlir_check_depth(frit_job_t *job, int depth);
-// A zeroed op, which is added to a reader's count.
-frit_mlir_op_t *frit_mlir_next_op(frit_job_t *job, int *count);
+void frit_mlir_check_ops(frit_job_t *job, int64_t count);
 
 #endif  // FRIT_MLIR_TREE_H

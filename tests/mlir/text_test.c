@@ -239,6 +239,8 @@ static void ops_are_limited(void **state) {
   (void)state;
   expect_failure(repeated("\"a.b\"():()->()\n", FRIT_MLIR_MAX_OPS + 1), FRIT_MLIR_MAX_OPS,
                  "more ops than the limit");
+  // Before any is read, or this would be a syntax error.
+  expect_failure(repeated("\n  %", FRIT_MLIR_MAX_OPS + 1), 0, "more ops than the limit");
 }
 
 static void misread(void *bytes) { frit_mlir_read(&job, bytes, 4); }
