@@ -130,7 +130,7 @@ static void parse_assumptions(frit_parser_t *p, frit_draft_t *draft) {
 
 // The region that `{ NAME }` stands for. A reduction's op takes the accumulated value first.
 static frit_mlir_region_t region_applying(frit_job_t *job, const frit_draft_t *draft,
-                                          const char *name) {
+                                          const char *name, frit_mlir_attributes_t attributes) {
   int count = draft->operands.count;
   if (count < 2) frit_fail(job, FRIT_INVALID, "expected ins and outs");
   frit_mlir_value_t **values = FRIT_NEW(job, frit_mlir_value_t *, count + 1);
@@ -142,6 +142,8 @@ static frit_mlir_region_t region_applying(frit_job_t *job, const frit_draft_t *d
       strcmp(draft->op->name, "linalg.reduce")
           ? frit_mlir_op(job, name, count - 1, values)
           : frit_mlir_op(job, name, 2, (frit_mlir_value_t *[]){values[1], values[0]});
+  op->attributes.items = attributes.items;
+  op->attributes.count = attributes.count;
   return frit_mlir_region_of(job, count, values, op, "linalg.yield");
 }
 
@@ -162,10 +164,11 @@ static void parse_properties(frit_parser_t *p, frit_draft_t *draft) {
 static void parse_clauses(frit_parser_t *p, frit_draft_t *draft) {
   frit_mlir_types_t outs = {0};
   const char *applied = NULL;
+  frit_mlir_attributes_t attributes = {0};  // of that op
   bool may_apply = frit_mlir_is_among(draft->op->name, "linalg.map linalg.reduce");
   if (may_apply && frit_scan_accept(p, "{")) {
     applied = frit_parse_op_name(p, frit_scan_word(p));
-    if (frit_scan_peek(p) == '{') frit_scan_skip(p);
+    frit_parse_dictionary(p, &attributes);
     frit_scan_expect(p, "}");
   }
   for (char next; (next = frit_scan_peek(p));) {
@@ -185,8 +188,8 @@ static void parse_clauses(frit_parser_t *p, frit_draft_t *draft) {
     } else if (frit_mlir_is_among(word, "attrs is_sorted")) {
       frit_scan_accept(p, "=");
     } else if (frit_mlir_is_among(word,
-                                  "dimension dimension_map dimensions inclusive indexing_maps kind "
-                                  "permutation unique_indices")) {
+                                  "dimension dimension_map dimensions inclusive indexing_maps "
+                                  "is_stable kind permutation unique_indices")) {
       const char *form = frit_scan_peek(p) == '(' ? "( $%s )" : "= $%s";
       frit_parse_format(p, draft, frit_format(p->job, form, word));
     } else if (next == '<') {
@@ -201,7 +204,7 @@ static void parse_clauses(frit_parser_t *p, frit_draft_t *draft) {
   else
     draft->result_types = outs;
   if (!applied) return;
-  FRIT_PUSH(p->job, draft->regions, region_applying(p->job, draft, applied));
+  FRIT_PUSH(p->job, draft->regions, region_applying(p->job, draft, applied, attributes));
 }
 
 // name `=` first `to` limit `step` step (`iter_args` assignments `->` types)? (`:` type)? region
