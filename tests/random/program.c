@@ -57,6 +57,7 @@ static value_t quantised_layer(builder_t *b, value_t type) {
   axes_t of_group = {2, {0, 2}};
   b->binds = true;
   value_t weights = codes(b, shape);
+  if (weights.dtype == FRIT_I32) weights = convert(b, weights, FRIT_I8);
   if (below(b, 2)) weights = convert(b, weights, FRIT_I32);
   if (below(b, 2))
     weights = binary(b, "subtract", weights, splat(b, weights, PICK(b, double, 1, 7, 8)));
