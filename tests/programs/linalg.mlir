@@ -479,10 +479,19 @@ func.func @kinds_that_have_no_named_op() {
   return
 }
 
+func.func @a_short_body_keeps_its_attributes() {
+  %a = util.unfoldable_constant dense<[1.0, 3.0]> : tensor<2xf32>
+  %b = arith.constant dense<2.0> : tensor<2xf32>
+  %empty = tensor.empty() : tensor<2xi1>
+  %0 = linalg.map { arith.cmpf {predicate = 4 : i64} } ins(%a, %b : tensor<2xf32>, tensor<2xf32>) outs(%empty : tensor<2xi1>)
+  check.expect_eq_const(%0, dense<[true, false]> : tensor<2xi1>) : tensor<2xi1>
+  return
+}
+
 func.func @comparators_that_hold_for_equals_keep_the_order() {
   %a = util.unfoldable_constant dense<[1.0, 2.0, 1.0, 2.0, 1.0]> : tensor<5xf32>
   %positions = arith.constant dense<[0, 1, 2, 3, 4]> : tensor<5xi32>
-  %0:2 = iree_linalg_ext.sort dimension(0) ins(%a, %positions : tensor<5xf32>, tensor<5xi32>) outs(%a, %positions : tensor<5xf32>, tensor<5xi32>) {
+  %0:2 = iree_linalg_ext.sort dimension(0) is_stable(true) ins(%a, %positions : tensor<5xf32>, tensor<5xi32>) outs(%a, %positions : tensor<5xf32>, tensor<5xi32>) {
   ^bb0(%x: f32, %y: f32, %i: i32, %j: i32):
     %holds = arith.cmpf oge, %x, %y : f32
     iree_linalg_ext.yield %holds : i1
