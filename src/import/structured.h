@@ -41,6 +41,11 @@ frit_import_op_t frit_import_arith, frit_import_arith_cast, frit_import_arith_co
     frit_import_integer_power, frit_import_arith_scaling, frit_import_arith_extended,
     frit_import_complex_constant, frit_import_affine;
 
+// structured_fraction.c
+
+// The whole part of a rank-0 float that follows exactly from dynamic sizes, or NULL.
+frit_index_t frit_step_truncate_size(frit_step_t *step, frit_node_t *x);
+
 // structured_tensor.c
 
 frit_import_op_t frit_import_empty, frit_import_generate, frit_import_from_elements,

@@ -47,8 +47,11 @@ static void wrap_i48(frit_step_t *step, bool reads_bits) {
 }
 
 void frit_import_arith_cast(frit_step_t *step) {
-  step->results[0] =
-      frit_arith_cast(step->graph, step->operands[0], frit_step_dtype(step, 0), step->variant);
+  frit_dtype_t dtype = frit_step_dtype(step, 0);
+  frit_value_t x = step->operands[0];
+  frit_index_t size = frit_dtype_is_float(dtype) ? NULL : frit_step_truncate_size(step, x.node);
+  if (size) x.node = frit_graph_index(step->graph, FRIT_I64, RANK_0, size);
+  step->results[0] = frit_arith_cast(step->graph, x, dtype, step->variant && !size);
   wrap_i48(step, step->variant);
 }
 
