@@ -141,8 +141,10 @@ static frit_place_t place_of(frit_step_t *step, const frit_space_t *space,
   frit_place_t place = {0};
   for (int axis = 0; axis < indexing->rank; axis++) {
     place.at[axis] = locate(step, indexing->axes[axis], space->variables);
-    if (indexing->axes[axis].formula)
-      frit_place_spaced(graph, &place, axis, place.at[axis], shape.dims[axis], SIZE(1));
+    if (!indexing->axes[axis].formula) continue;
+    // An output's first value is read even if there are no points, and so no checks.
+    frit_index_t at = frit_index_equals(shape.dims[axis], 1) ? SIZE(0) : place.at[axis];
+    frit_place_spaced(graph, &place, axis, at, shape.dims[axis], SIZE(1));
   }
   return place;
 }

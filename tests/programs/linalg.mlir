@@ -507,3 +507,15 @@ func.func @comparators_that_hold_for_equals_keep_the_order() {
   check.expect_eq_const(%1#1, dense<[0, 2]> : tensor<2xi32>) : tensor<2xi32>
   return
 }
+
+func.func @a_space_without_points_leaves_its_output() {
+  %none = tensor.empty() : tensor<0xi32>
+  %first = util.unfoldable_constant dense<7> : tensor<1xi32>
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i + 1)>], iterator_types = ["parallel"]}
+      ins(%none : tensor<0xi32>) outs(%first : tensor<1xi32>) {
+  ^bb0(%x: i32, %y: i32):
+    linalg.yield %x : i32
+  } -> tensor<1xi32>
+  check.expect_eq_const(%0, dense<7> : tensor<1xi32>) : tensor<1xi32>
+  return
+}
