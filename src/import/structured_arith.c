@@ -267,11 +267,16 @@ const frit_mlir_attribute_t *frit_affine_map(frit_step_t *step, const frit_mlir_
   return map;
 }
 
+// The usual form, which simplifies best, could overflow on data or a constant.
+static frit_index_t divide_up(frit_graph_t *graph, frit_index_t a, frit_index_t b) {
+  if (!a->has_data && (a->has_symbol || a->high <= INT64_MAX - b->high)) return INDEX_DIV_UP(a, b);
+  return INDEX_ADD(INDEX_DIV(a, b), frit_index_min(graph, frit_index_mod(graph, a, b), SIZE(1)));
+}
+
 frit_index_t frit_affine_evaluate(frit_step_t *step, const frit_mlir_attribute_t *formula,
                                   const frit_index_t *variables) {
   static frit_index_t (*const operators[])(frit_graph_t *, frit_index_t, frit_index_t) = {
-      frit_index_add, frit_index_sub,    frit_index_mul,
-      frit_index_div, frit_index_div_up, frit_index_mod};
+      frit_index_add, frit_index_sub, frit_index_mul, frit_index_div, divide_up, frit_index_mod};
   enum { MAX_TERMS = 1000 };
   FRIT_SUPPORT(step, formula->count <= MAX_TERMS, "a formula has more than %d terms", MAX_TERMS);
   frit_graph_t *graph = step->graph;

@@ -130,13 +130,17 @@ static frit_node_t *read_where(builder_t *builder, frit_node_t *leaf, const frit
 static frit_node_t *read_buffer(builder_t *builder, frit_node_t *leaf, position_t position) {
   frit_graph_t *graph = builder->graph;
   if (frit_plan_size(leaf->shape) == 0) return zeros(builder, leaf->dtype);
+  frit_index_t *at = FRIT_COPY(graph->job, frit_index_t, position->at, position->rank);
+  // A read does not vary along an axis of one, so its address must not either.
+  for (int i = 0; i < position->rank; i++)
+    if (frit_index_equals(leaf->shape.dims[i], 1)) at[i] = frit_index_constant(graph, 0);
   uint64_t risky_axes = 0;
   for (int i = 0; position->guard_count && i < position->rank; i++) {
     guards_t needed = {0};
-    add_range(builder, &needed, position->at[i], leaf->shape.dims[i]);
-    if (needed.count) risky_axes |= position->at[i]->variables;
+    add_range(builder, &needed, at[i], leaf->shape.dims[i]);
+    if (needed.count) risky_axes |= at[i]->variables;
     // Any of the guards may be the one that keeps the position out of an empty view.
-    if ((needed.count && !position->at[i]->variables) || may_divide_by_zero(position->at[i]))
+    if ((needed.count && !at[i]->variables) || may_divide_by_zero(at[i]))
       risky_axes = FRIT_ALL_AXES;
   }
   for (int round = 0; round < position->guard_count; round++)
@@ -147,7 +151,7 @@ static frit_node_t *read_buffer(builder_t *builder, frit_node_t *leaf, position_
     frit_index_t guard = position->guards[i];
     if (!guard->variables || guard->variables & risky_axes) FRIT_PUSH(graph->job, guards, guard);
   }
-  return read_where(builder, leaf, position->at, guards);
+  return read_where(builder, leaf, at, guards);
 }
 
 // `inside` where the guards hold, and else `outside`.

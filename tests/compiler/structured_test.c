@@ -28,8 +28,25 @@ static void a_size_is_followed_through_floats_while_they_are_exact(void **state)
   session_close(&session);
 }
 
+static void a_slice_may_stride_along_an_axis_of_one(void **state) {
+  (void)state;
+  session_t session;
+  open_for_vm(&session,
+              "func.func @main(%x: tensor<3x1xf32>, %like: tensor<?xf32>) -> tensor<?xf32> {\n"
+              "%c0 = arith.constant 0 : index\n%n = tensor.dim %like, %c0 : tensor<?xf32>\n"
+              "%r = tensor.extract_slice %x[1, 0] [1, %n] [1, 2] : tensor<3x1xf32> to "
+              "tensor<?xf32>\nreturn %r : tensor<?xf32>\n}\n");
+  float x[] = {5, 6, 7}, y[1] = {0};
+  frit_tensor_t inputs[] = {F32(x, 2, 3, 1), F32(x, 1, 1)};
+  assert_ok(frit_context_call(session.context, inputs, 2, &F32(y, 1, 1), 1, &session.error),
+            &session);
+  assert_true(y[0] == 6);
+  session_close(&session);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_slice_may_stride_along_an_axis_of_one),
       cmocka_unit_test(a_size_is_followed_through_floats_while_they_are_exact),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -376,3 +376,15 @@ func.func @loops_between_distant_bounds() {
   check.expect_eq_const(%1, dense<0> : tensor<i64>) : tensor<i64>
   return
 }
+
+func.func @rounding_up_does_not_overflow() {
+  %x = util.unfoldable_constant dense<[9223372036854775807, -9223372036854775807, 8, -9]> : tensor<4xindex>
+  %0 = tensor.generate {
+  ^bb0(%i: index):
+    %a = tensor.extract %x[%i] : tensor<4xindex>
+    %up = affine.apply affine_map<(a) -> (a ceildiv 4)>(%a)
+    tensor.yield %up : index
+  } : tensor<4xindex>
+  check.expect_eq_const(%0, dense<[2305843009213693952, -2305843009213693951, 2, -2]> : tensor<4xindex>) : tensor<4xindex>
+  return
+}
