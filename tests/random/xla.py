@@ -7,6 +7,7 @@ is "+" and the bytes of the results, or "-" if XLA refuses. A first "+" says tha
 
 import math
 import os
+import re
 import sys
 from typing import Any
 
@@ -25,6 +26,9 @@ import numpy as np
 from jax.extend import backend
 
 jax.config.update("jax_enable_x64", True)
+
+# Floats of six bits crash it, and it sorts integers of two bits wrongly: zeros may come out as ones.
+BEYOND_XLA = re.compile(rb'f6E|sort"[^\n]*tensor<u?i2>')
 
 
 def dtype_named(name: str) -> np.dtype[Any]:
@@ -70,8 +74,7 @@ def main() -> None:
             held = np.dtype(np.int8) if name in ("i2", "i4") else dtype
             inputs.append(np.frombuffer(data, held).astype(dtype).reshape(shape))
         try:
-            # Floats of six bits crash it.
-            answer = b"-" if b"f6E" in text else b"+" + run(text, inputs, bool(is_retry))
+            answer = b"-" if BEYOND_XLA.search(text) else b"+" + run(text, inputs, bool(is_retry))
         except jax.errors.JaxRuntimeError as error:
             print("XLA refuses:", str(error).splitlines()[0][:200], file=sys.stderr)
             answer = b"-"
