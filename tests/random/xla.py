@@ -27,7 +27,7 @@ from jax.extend import backend
 
 jax.config.update("jax_enable_x64", True)
 
-# Floats of six bits crash it, and it sorts integers of two bits wrongly: zeros may come out as ones.
+# Floats of six bits crash it, and in its sorts of 2-bit integers, zeros may become ones.
 BEYOND_XLA = re.compile(rb'f6E|sort"[^\n]*tensor<u?i2>')
 
 
