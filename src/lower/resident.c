@@ -23,6 +23,7 @@ static void add_needs(const frit_plan_t *plan, const frit_step_t *step, needs_t 
     double items = tiles + frit_plan_elements(stage->domain, stage->parallel) / FRIT_LOOP_WARP;
     double copies = stage->is_unrolled ? frit_plan_size(stage->domain) : items;
     needs->turns += copies * stage->operations / OPERATIONS_PER_TURN;
+    if (stage->is_grouped) needs->turns += frit_plan_size(stage->domain);  // if all have one place
     if (!stage->is_unrolled)
       needs->turns += items * (2 + frit_plan_elements(stage->domain, ~stage->parallel));
   }

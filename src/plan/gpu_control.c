@@ -2,6 +2,8 @@
 //
 // A loop whose turns do little is resident: all of it is one kernel of one workgroup. The host runs
 // any other, and keeps the scalars that need nothing from the device, such as its counter.
+#include <math.h>
+
 #include "plan/gpu.h"
 
 enum {
@@ -16,7 +18,8 @@ enum {
 typedef struct load {
   double points, stages, nodes;
   double buffers;  // that a kernel would take as arguments, roughly
-  bool needs_host, has_loop;
+  double turns;    // that the data could make one thread take
+  bool needs_host;
 } load_t;
 
 // `readers` has the region that last used each node.
@@ -35,7 +38,7 @@ static void weigh(frit_planner_t *planner, const frit_node_t *node, const frit_r
     readers[operand->id] = node->region;
   }
   load->needs_host |= node->kind == FRIT_NODE_EFFECT || facts->attention;
-  load->has_loop |= node->kind == FRIT_NODE_WHILE;
+  if (node->kind == FRIT_NODE_WHILE) load->turns = INFINITY;
   if (node->kind == FRIT_NODE_REDUCE || node->kind == FRIT_NODE_SORT)
     shape = node->operands[0]->shape;
   else if (node->kind == FRIT_NODE_SCATTER && facts->form == FRIT_FORM_STAGE)
@@ -47,16 +50,20 @@ static void weigh(frit_planner_t *planner, const frit_node_t *node, const frit_r
   load->needs_host |= !frit_index_is_constant(frit_shape_elements(planner->graph, shape));
   load->points += frit_plan_size(shape) * (node->kind == FRIT_NODE_SORT ? SORT_STEPS : 1);
   load->stages += is_stage;
+  if (node->kind == FRIT_NODE_SCATTER && facts->form == FRIT_FORM_STAGE &&
+      frit_independent_axes(planner->graph, node->access) != FRIT_AXES(shape.rank))
+    load->turns += frit_plan_size(shape);
 }
 
 static void add_load(load_t *to, load_t from) {
-  *to = (load_t){
-      to->points + from.points,   to->stages + from.stages,          to->nodes + from.nodes,
-      to->buffers + from.buffers, to->needs_host || from.needs_host, to->has_loop || from.has_loop};
+  *to = (load_t){to->points + from.points, to->stages + from.stages,
+                 to->nodes + from.nodes,   to->buffers + from.buffers,
+                 to->turns + from.turns,   to->needs_host || from.needs_host};
 }
 
 static void find_resident_loops(frit_planner_t *planner) {
   const frit_graph_t *graph = planner->graph;
+  int most_turns = planner->plan->processor->most_turns;
   load_t *loads = FRIT_NEW(planner->job, load_t, graph->region_count);
   const frit_region_t **readers = FRIT_NEW(planner->job, const frit_region_t *, graph->nodes.count);
   for (int id = 0, count = graph->nodes.count; id < count; id++) {
@@ -66,7 +73,7 @@ static void find_resident_loops(frit_planner_t *planner) {
     load_t load = {0};
     for (int r = 0; r < node->region_count; r++) add_load(&load, loads[node->regions[r]->id]);
     facts->is_resident = node->kind == FRIT_NODE_WHILE && !load.needs_host &&
-                         !(load.has_loop && planner->plan->processor->most_turns) &&
+                         !(most_turns && 2 * load.turns > most_turns) &&
                          load.nodes <= MAX_RESIDENT_NODES && load.buffers <= FRIT_GPU_MAX_BUFFERS &&
                          load.points <= TURN_POINTS + STAGE_POINTS * load.stages;
     load.needs_host |= node->kind == FRIT_NODE_WHILE && !facts->is_resident;

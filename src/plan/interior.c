@@ -53,6 +53,7 @@ static void add_condition(frit_graph_t *graph, frit_interior_t *interior, frit_i
 }
 
 void frit_find_interior(frit_planner_t *planner, frit_stage_t *stage) {
+  stage->interior = (frit_interior_t){0};
   // The interior comes before the first edge, and argmin and argmax keep the first NaN they meet.
   if (stage->kind == FRIT_STAGE_REDUCE && stage->count > 1 && stage->lane_axis >= stage->kept_rank)
     return;
@@ -61,10 +62,11 @@ void frit_find_interior(frit_planner_t *planner, frit_stage_t *stage) {
       (stage->kind != FRIT_STAGE_MAP && stage->kind != FRIT_STAGE_REDUCE) ||
       frit_plan_size(stage->domain) < MIN_POINTS)
     return;
-  // The lanes' loop is the last of its nest, but a reduction's loops may be within it.
-  uint64_t inner = stage->lane_axis < stage->kept_rank
-                       ? (FRIT_AXIS(stage->domain.rank) - FRIT_AXIS(stage->kept_rank))
-                       : 0;
+  // The lanes' loop is the last of its nest, but a reduction's loops and a stream's rows may be
+  // within it.
+  uint64_t inner = stage->jammed;
+  if (stage->lane_axis < stage->kept_rank)
+    inner |= FRIT_AXIS(stage->domain.rank) - FRIT_AXIS(stage->kept_rank);
   frit_interior_t interior = {0};
   bool masks_lanes = false;
   for (int i = 0; i < stage->guards.count; i++) {

@@ -121,7 +121,7 @@ void frit_layout_choose(frit_planner_t *planner, frit_draft_t *draft, bool may_p
 // The read that covers the most points, or NULL.
 const frit_read_t *frit_layout_widest_read(const frit_stage_t *stage);
 
-// interior.c: once the lanes are chosen.
+// interior.c: once the lanes are chosen, and again for a stream.
 void frit_find_interior(frit_planner_t *planner, frit_stage_t *stage);
 
 // contraction.c

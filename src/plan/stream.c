@@ -88,6 +88,7 @@ void frit_plan_stream(frit_planner_t *planner, frit_stage_t *stage) {
   int register_lanes = processor->vector_bytes / (int)frit_dtype_size(term->dtype);
   int registers = stage->lane_axis < stage->kept_rank ? processor->vector_registers / 2 : 8;
   while (stage->lanes * rows > registers * register_lanes) stage->lanes /= 2;
+  frit_find_interior(planner, stage);
   stage->sweeps = reads_strips(planner->plan, stage, read);
   frit_index_t along = frit_read_stride(planner->plan, read, stage->lane_axis);
   bool is_narrow = frit_dtype_size(read->buffer->dtype) < frit_dtype_size(term->dtype);
