@@ -331,7 +331,6 @@ typedef struct file {
   frit_mlir_ops_t ops;
 } file_t;
 
-// file ::= (alias | op | `{-#` resources `#-}`)*
 // Reading as many ops as the limit takes seconds, so the lines that begin with a value count first.
 static void count_definitions(const frit_parser_t *p) {
   int64_t count = 0;
@@ -342,6 +341,7 @@ static void count_definitions(const frit_parser_t *p) {
   frit_mlir_check_ops(p->job, count);
 }
 
+// file ::= (alias | op | `{-#` resources `#-}`)*
 static void parse_file(void *context) {
   file_t *file = context;
   frit_parser_t *p = &file->parser;
